@@ -1,0 +1,52 @@
+"""Downloading one file, which is kept only if its checksum is right."""
+
+import os
+from pathlib import Path
+
+CONNECT_SECONDS = 3
+SILENCE_SECONDS = 30  # between two packets; the whole download may take as long as it needs
+
+
+class DataUnavailable(RuntimeError):
+    """A data set cannot be read or downloaded. The message says how to get it."""
+
+    def __init__(self, reason: str, remedy: str = "") -> None:
+        super().__init__(f"{reason}. {remedy}".strip())
+        self.reason = reason
+
+
+def download(url: str, sha256: str, target: Path) -> Path:
+    """Fetch `url` to `target`, with a progress bar."""
+    by_hand = f"download {url} yourself and save it as {target}."
+    if os.environ.get("METACOURSE_OFFLINE", "") not in ("", "0"):
+        raise DataUnavailable(
+            f"{target.name} is missing and METACOURSE_OFFLINE forbids downloads",
+            f"Unset it, or {by_hand}",
+        )
+
+    import pooch  # slow to import, and rarely needed
+    import requests
+
+    pooch.get_logger().setLevel("WARNING")  # the bar says enough
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=(CONNECT_SECONDS, SILENCE_SECONDS))
+    try:
+        pooch.retrieve(
+            url, f"sha256:{sha256}", fname=target.name, path=target.parent, downloader=downloader
+        )
+    except (OSError, ValueError) as error:
+        match error:
+            case requests.HTTPError(response=requests.Response(status_code=status)):
+                cause = f"the server answered with status {status}"
+            case requests.exceptions.SSLError():
+                cause = "no secure connection could be made"
+            case requests.RequestException():
+                cause = "there is no connection, or it was cut off"
+            case ValueError():
+                cause = "the checksum is wrong (a cut-off file, or a web page in its place)"
+            case _:
+                cause = f"it could not be saved ({error})"
+        raise DataUnavailable(
+            f"{target.name} could not be downloaded: {cause}",
+            f"Nothing was kept. Try again, or {by_hand}",
+        ) from None
+    return target
