@@ -1,0 +1,23 @@
+# The conda-forge route to what `pip install -e ".[lab]"` installs. A test keeps the two in step.
+name: metacourse
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - ipywidgets>=8.1
+  - jupyterlab>=4.4
+  - jupytext>=1.19
+  - matplotlib-base>=3.10
+  - numpy>=2.1
+  - pillow>=11
+  - platformdirs>=4
+  - pooch>=1.8
+  - pytorch>=2.11
+  - requests>=2.32
+  - safetensors>=0.5
+  - scipy>=1.15
+  - tqdm>=4.67
+  - pip
+  - pip:
+      - --editable .

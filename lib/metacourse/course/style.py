@@ -1,0 +1,68 @@
+"""The one plot style of the course, and the colour of each method."""
+
+import re
+import zlib
+
+import matplotlib.pyplot as plt
+
+# Okabe and Ito's palette, which readers with the common kinds of colour blindness can tell apart.
+BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
+ORANGE, PURPLE, SKY = "#E69F00", "#CC79A7", "#56B4E9"
+
+METHOD_COLOURS = {
+    "MAML": BLUE,
+    "first-order MAML": SKY,
+    "Reptile": GREEN,
+    "entropy TAML": VERMILION,
+    "entropy maximisation": ORANGE,
+    "MAML+L2": PURPLE,
+    "nearest neighbour": "#444444",
+    "joint training": "#777777",
+    "from scratch": "#999999",
+    "chance": "#AAAAAA",
+}
+# From Paul Tol's muted palette, so that a new method never looks like one of those above.
+_SPARE_COLOURS = ("#332288", "#117733", "#999933", "#882255", "#44AA99", "#AA4499")
+
+
+def colour(method_name: str) -> str:
+    """The method's colour in every figure. Case, spaces and punctuation do not matter.
+
+    A name outside `METHOD_COLOURS` always gets the same spare colour, which another such name
+    may share.
+    """
+    key = _plain(method_name)
+    for name, its_colour in METHOD_COLOURS.items():
+        if _plain(name) == key:
+            return its_colour
+    return _SPARE_COLOURS[zlib.crc32(key.encode()) % len(_SPARE_COLOURS)]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\W", "", name.casefold())
+
+
+def use_style() -> None:
+    """Give every later figure the course's look."""
+    # Loading the backend is what makes a notebook show a bare `Figure` as a picture.
+    plt.switch_backend(plt.get_backend())
+    plt.style.use(
+        {
+            "figure.figsize": (7.0, 3.4),
+            "figure.dpi": 100,
+            "figure.facecolor": "white",  # opaque, so that dark text shows in a dark theme too
+            "figure.constrained_layout.use": True,
+            "font.size": 10,
+            "axes.facecolor": "white",
+            "axes.prop_cycle": f"cycler(color={[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY]})",
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 11,
+            "axes.axisbelow": True,
+            "grid.color": "#E5E5E5",
+            "lines.linewidth": 2,
+            "errorbar.capsize": 3,
+            "legend.frameon": False,
+            "image.cmap": "cividis",
+        }
+    )
