@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from tqdm import tqdm
+
 CONNECT_SECONDS = 3
 SILENCE_SECONDS = 30  # between two packets; the whole download may take as long as it needs
 
@@ -28,11 +30,14 @@ def download(url: str, sha256: str, target: Path) -> Path:
     import requests
 
     pooch.get_logger().setLevel("WARNING")  # the bar says enough
-    downloader = pooch.HTTPDownloader(progressbar=True, timeout=(CONNECT_SECONDS, SILENCE_SECONDS))
+    # Our own bar, because pooch leaves its bar open on a failure. It sets the real total.
+    bar = tqdm(desc=target.name, total=1, unit="B", unit_scale=True, leave=False)
+    downloader = pooch.HTTPDownloader(progressbar=bar, timeout=(CONNECT_SECONDS, SILENCE_SECONDS))
     try:
-        pooch.retrieve(
-            url, f"sha256:{sha256}", fname=target.name, path=target.parent, downloader=downloader
-        )
+        with bar:
+            pooch.retrieve(
+                url, f"sha256:{sha256}", target.name, target.parent, downloader=downloader
+            )
     except (OSError, ValueError) as error:
         match error:
             case requests.HTTPError(response=requests.Response(status_code=status)):

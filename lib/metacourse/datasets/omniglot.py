@@ -27,14 +27,14 @@ ORIGINAL_SIZE = (105, 105)
 CACHE_VERSION = 1  # raise it whenever decoding changes
 
 
-def fetch_omniglot() -> dict[str, Path]:
+def fetch_omniglot(may_download: bool = True) -> dict[str, Path]:
     """The zip or unpacked folder of each half of Omniglot, downloaded if it is missing."""
-    return {part: _find(part) or _download(part) for part in SHA256}
+    return {part: _find(part) or _download(part, may_download) for part in SHA256}
 
 
-def read_omniglot() -> Characters:
+def read_omniglot(may_download: bool = True) -> Characters:
     """All 1,623 characters, sorted by their names, such as "Greek/character07"."""
-    sources = fetch_omniglot()
+    sources = fetch_omniglot(may_download)
     key = hashlib.sha256(b"".join(map(_fingerprint, sources.values()))).hexdigest()[:16]
     path = cache_folder() / f"omniglot-{CACHE_VERSION}-{key}.npz"
     return cached(path, lambda: _decode(sources))
@@ -52,7 +52,9 @@ def _find(part: str) -> Path | None:
     return next(filter(os.path.exists, paths), None)
 
 
-def _download(part: str) -> Path:
+def _download(part: str, allowed: bool) -> Path:
+    if not allowed:
+        raise DataUnavailable(f"{part}.zip is missing")
     target = download_folder("omniglot") / f"{part}.zip"
     return download(f"{URL}/{part}.zip", SHA256[part], target)
 
@@ -70,19 +72,16 @@ def _fingerprint(source: Path) -> bytes:
     try:
         if source.is_file():
             return hashlib.sha256(source.read_bytes()).digest()
-        stats = ((name, os.stat(os.path.join(source, name))) for name in _files_in(source))
+        stats = ((name, os.stat(name)) for name in _files_in(source))
         listing = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
-        return hashlib.sha256(ascii((source.resolve(), listing)).encode()).digest()
+        return hashlib.sha256(ascii(listing).encode()).digest()
     except OSError as error:
         raise _unusable(source, error) from None
 
 
 def _files_in(folder: Path) -> list[str]:
-    names = []
-    for parent, _, files in os.walk(folder, followlinks=True):
-        prefix = Path(parent).relative_to(folder).as_posix()
-        names += [f"{prefix}/{file}" for file in files]
-    return sorted(names)
+    tree = os.walk(folder.absolute(), followlinks=True)
+    return sorted(os.path.join(parent, file) for parent, _, files in tree for file in files)
 
 
 def _decode(sources: dict[str, Path]) -> Characters:
@@ -90,15 +89,18 @@ def _decode(sources: dict[str, Path]) -> Characters:
     for part, source in sources.items():
         try:
             if source.is_dir():
-                drawings |= _decode_part(
-                    part,
-                    _files_in(source),
-                    lambda name: (source / name).read_bytes(),  # noqa: B023
-                )
+                drawings |= _decode_part(part, _files_in(source), lambda p: Path(p).read_bytes())
             else:
                 with zipfile.ZipFile(source) as archive:
                     drawings |= _decode_part(part, archive.namelist(), archive.read)
-        except (OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        except (
+            OSError,
+            ValueError,
+            EOFError,
+            RuntimeError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
             raise _unusable(source, error) from None
     names = tuple(sorted(drawings))
     return Characters(names, np.stack([drawings[name] for name in names]))

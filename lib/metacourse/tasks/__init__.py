@@ -2,8 +2,9 @@
 
 from metacourse.datasets import DataUnavailable
 from metacourse.tasks.base import ACCURACY, SQUARED_ERROR, Episodes, Metric, Seed, Splits, Tasks
-from metacourse.tasks.characters import omniglot
+from metacourse.tasks.characters import glyphs, omniglot, omniglot_or_glyphs
 from metacourse.tasks.classification import Classification
+from metacourse.tasks.own_data import from_dataset, from_tensors
 from metacourse.tasks.regression import Sinusoids, Waves, sinusoids
 
 __all__ = [
@@ -18,6 +19,10 @@ __all__ = [
     "Splits",
     "Tasks",
     "Waves",
+    "from_dataset",
+    "from_tensors",
+    "glyphs",
     "omniglot",
+    "omniglot_or_glyphs",
     "sinusoids",
 ]

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from metacourse.datasets import Characters, read_omniglot
+from metacourse.datasets import Characters, DataUnavailable, make_glyphs, read_omniglot
 from metacourse.tasks.base import Splits
 from metacourse.tasks.classes import Classes
 from metacourse.tasks.classification import Labels, make_splits
@@ -12,6 +12,10 @@ from metacourse.tasks.sampling import positive, stable_order
 
 TURNS = 4  # each quarter turn of a character is a class of its own
 OMNIGLOT_HELD_OUT = (100, 423)  # validation and test characters; the other 1,100 are for training
+GLYPHS_HELD_OUT = (20, 50)
+GLYPHS_NAME = "built-in glyphs (stand-in for Omniglot)"
+
+_omniglot_failed = False
 
 
 def omniglot(
@@ -30,6 +34,44 @@ def omniglot(
     """
     classes = _split(read_omniglot(), *OMNIGLOT_HELD_OUT)
     return make_splits(_limit(classes, train_classes), ways, shots, queries, labels, "Omniglot")
+
+
+def glyphs(
+    ways: int = 5,
+    shots: int = 1,
+    queries: int = 1,
+    *,
+    labels: Labels = "shuffled",
+    train_classes: int | None = None,
+) -> Splits:
+    """Like `omniglot`, but on distorted font letters, which need no download."""
+    classes = _split(make_glyphs(), *GLYPHS_HELD_OUT)
+    return make_splits(_limit(classes, train_classes), ways, shots, queries, labels, GLYPHS_NAME)
+
+
+def omniglot_or_glyphs(
+    ways: int = 5,
+    shots: int = 1,
+    queries: int = 1,
+    *,
+    labels: Labels = "shuffled",
+    train_classes: int | None = None,
+) -> Splits:
+    """`omniglot` if it can be read or downloaded, else `glyphs`. Prints which, and why.
+
+    Once that has failed, this process tries no further download.
+    """
+    global _omniglot_failed
+    try:
+        read_omniglot(may_download=not _omniglot_failed)
+    except DataUnavailable as error:
+        _omniglot_failed = True
+        source, note = glyphs, f"{GLYPHS_NAME}: {error.reason}. Try `metacourse download omniglot`."
+    else:
+        source, note = omniglot, "Omniglot (Lake, Salakhutdinov and Tenenbaum 2015)."
+    splits = source(ways, shots, queries, labels=labels, train_classes=train_classes)
+    print(f"Using {note}")
+    return splits
 
 
 @lru_cache(maxsize=2)  # so that all tasks on one data set share its images

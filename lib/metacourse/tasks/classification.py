@@ -40,7 +40,7 @@ class Classification(Tasks):
         self._examples = torch.from_numpy(classes.examples)
         if labels == "fixed":
             # Dealt like cards: label 0 gets deck[0], deck[ways], deck[2 * ways] and so on.
-            self._deck = stable_order(classes.names, seed=self.ways)
+            self._deck = stable_order([str(number) for number in classes.ids])
             self._dealt = np.bincount(np.arange(len(classes)) % self.ways)
 
     @property
