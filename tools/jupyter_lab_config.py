@@ -14,3 +14,4 @@ c.LabApp.default_url = f"/lab/tree/chapters/{first_chapter.name}"
 c.LabApp.news_url = None
 c.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
 c.LabApp.extension_manager = "readonly"
+c.LabApp.app_settings_dir = str(root / "tools/lab_settings")  # or it would ask about the news

@@ -4,9 +4,9 @@ import re
 
 from nbformat import NotebookNode
 
+from metacourse.course.widgets import WIDGET_VIEW
 from tools.pairs import code_cells
 
-_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _REDRAWN_LINE = re.compile(r"^.*\r(?!\n).*\n?", re.MULTILINE)  # a text progress bar
 _UNWANTED_TEXT = {
     "was made on the stand-in data": re.compile("stand-in for Omniglot"),
@@ -22,7 +22,7 @@ def tidy(notebook: NotebookNode) -> None:
         kept: list[NotebookNode] = []
         for output in cell.outputs:
             data = output.get("data", {})
-            if data.pop(_WIDGET_VIEW, None) and "image/png" not in data:
+            if data.pop(WIDGET_VIEW, None) and "image/png" not in data:
                 continue
             # Where a kernel cuts printed text into pieces is a matter of timing.
             if kept and output.output_type == "stream" and kept[-1].get("name") == output.name:
@@ -55,6 +55,6 @@ def _faults(output: NotebookNode) -> list[str]:
         return [f"raised {output.ename}"]
     if output.get("name") == "stderr":
         return [f"wrote a warning: {text}"]
-    if _WIDGET_VIEW in data:
+    if WIDGET_VIEW in data:
         return ["holds a widget, which GitHub cannot show"]
     return [f"{fault}: {text}" for fault, pattern in _UNWANTED_TEXT.items() if pattern.search(text)]

@@ -142,4 +142,4 @@ def _numeric_difference(result: Any, expected: Any, tolerance: float) -> str | N
 
 
 def _numbers(value: Any) -> Tensor:
-    return torch.as_tensor(value).detach().cpu().double()
+    return torch.as_tensor(value, dtype=torch.float64, device="cpu").detach()
