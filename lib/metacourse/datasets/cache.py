@@ -1,13 +1,13 @@
 """Keeping decoded characters on disk, so that only the first load is slow."""
 
-import os
-import tempfile
+import io
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from metacourse.atomic import write_atomically
 from metacourse.datasets.characters import Characters
 
 _loaded: dict[Path, Characters] = {}
@@ -34,12 +34,10 @@ def _read(path: Path) -> Characters | None:
 
 
 def _write(path: Path, characters: Characters) -> None:
+    archive = io.BytesIO()
+    np.savez(archive, names=characters.names, drawings=characters.drawings)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            np.savez(draft, names=characters.names, drawings=characters.drawings)
-            os.replace(draft, path)
+        write_atomically(path, archive.getvalue())
     except OSError as error:
         warnings.warn(
             f"The decoded images could not be cached ({error}), so the next load will be slow "

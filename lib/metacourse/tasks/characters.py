@@ -4,11 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from metacourse.checks import positive
 from metacourse.datasets import Characters, DataUnavailable, make_glyphs, read_omniglot
 from metacourse.tasks.base import Splits
 from metacourse.tasks.classes import Classes
 from metacourse.tasks.classification import Labels, make_splits
-from metacourse.tasks.sampling import positive, stable_order
+from metacourse.tasks.sampling import stable_order
 
 TURNS = 4  # each quarter turn of a character is a class of its own
 OMNIGLOT_HELD_OUT = (100, 423)  # validation and test characters; the other 1,100 are for training

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from metacourse.checks import positive
 from metacourse.tasks.base import ACCURACY, Episodes, Seed, Splits, Tasks
 from metacourse.tasks.classes import Classes
-from metacourse.tasks.sampling import draw_distinct, generator, positive, send, stable_order
+from metacourse.tasks.sampling import draw_distinct, generator, send, stable_order
 
 Labels = Literal["shuffled", "fixed"]
 

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from metacourse.checks import positive
 from metacourse.tasks.base import SQUARED_ERROR, Episodes, Seed, Splits, Tasks
-from metacourse.tasks.sampling import generator, positive, send
+from metacourse.tasks.sampling import generator, send
 
 AMPLITUDES = (0.1, 5.0)
 PHASES = (0.0, np.pi)

@@ -11,13 +11,6 @@ from torch import Tensor
 from metacourse.tasks.base import Seed
 
 
-def positive(name: str, count: object) -> int:
-    """`count` as a plain int, or an error that names the argument."""
-    if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < 1:
-        raise ValueError(f"{name} must be a positive integer, not {count!r}.")
-    return int(count)
-
-
 def _seed_parts(seed: Seed) -> list[int]:
     parts = seed if isinstance(seed, Sequence) else [seed]
     if not parts or not all(isinstance(part, Integral) and int(part) >= 0 for part in parts):

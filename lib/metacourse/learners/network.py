@@ -1,0 +1,78 @@
+"""Any `nn.Module` as a pure function of its weights, f(θ, x), that can be differentiated twice."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from metacourse.devices import bring_to
+from metacourse.learners.base import Predictor
+from metacourse.learners.normalisation import TaskNorm
+
+Weights = dict[str, Tensor]
+
+
+class Network:
+    """A view of `model` that runs it with other weights and leaves it as it is."""
+
+    def __init__(self, model: nn.Module) -> None:
+        self.model = model
+        self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
+        layers = dict(model.named_modules())
+        norms = {name: layer for name, layer in layers.items() if isinstance(layer, _BatchNorm)}
+        self._normalises = bool(norms)
+        self._recurrent = any(isinstance(layer, nn.RNNBase) for layer in layers.values())
+        # Hiding a layer's step counter is what stops it from counting.
+        self._hidden = {
+            f"{name}.num_batches_tracked".lstrip("."): None
+            for name, layer in norms.items()
+            if layer.track_running_stats
+        }
+
+    def __call__(self, weights: Weights, x: Tensor, norm: TaskNorm | None = None) -> Tensor:
+        """f(weights, x). Batch norm measures `x` itself, unless `norm` brings other moments."""
+        with ExitStack() as stack:
+            # Neither fused attention nor cuDNN's recurrent layers have a second derivative.
+            stack.enter_context(sdpa_kernel(SDPBackend.MATH))
+            if self._recurrent:
+                stack.enter_context(torch.backends.cudnn.flags(enabled=False))
+            if self._normalises:
+                stack.enter_context(norm or TaskNorm())
+            return functional_call(self.model, {**weights, **self._hidden}, (x,))  # type: ignore[dict-item]
+
+    def predictor(self, weights: Weights, support_x: Tensor, transductive: bool) -> Predictor:
+        """f(weights, ·), which normalises queries by the support set unless `transductive`."""
+        moments = None
+        if self._normalises and not transductive:
+            self(weights, support_x, measuring := TaskNorm())
+            moments = measuring.moments
+        return lambda query_x: self(weights, bring_to(self.model, query_x), TaskNorm(moments))
+
+
+def gradient(loss: Callable[[Weights], Tensor], weights: Weights, differentiable: bool) -> Weights:
+    """∇ loss(weights), with zeros for unused weights. It works under `no_grad` and `vmap` too."""
+    if torch.is_inference_mode_enabled():
+        raise RuntimeError("Adapting takes gradients: use torch.no_grad(), not inference_mode().")
+    differentiable = differentiable and torch.is_grad_enabled()
+    if torch._C._are_functorch_transforms_active():
+        with torch.set_grad_enabled(differentiable):
+            return torch.func.grad(loss)(weights)
+    # Outside vmap plain autograd serves, and it accepts every module; torch.func does not.
+    with torch.enable_grad():
+        tracked = {
+            name: weight
+            if differentiable and weight.requires_grad
+            else weight.detach().requires_grad_()
+            for name, weight in weights.items()
+        }
+        slopes = torch.autograd.grad(
+            loss(tracked),
+            list(tracked.values()),
+            create_graph=differentiable,
+            materialize_grads=True,
+        )
+    return dict(zip(weights, slopes, strict=True))

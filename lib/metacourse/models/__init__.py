@@ -1,0 +1,6 @@
+"""The networks of the course. Any other `nn.Module` can take their place."""
+
+from metacourse.models.conv4 import Conv4
+from metacourse.models.dense import MLP, NoConv
+
+__all__ = ["MLP", "Conv4", "NoConv"]

@@ -1,0 +1,109 @@
+"""Terms that are added to the outer objective. None of them enters the inner loop."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from metacourse.checks import non_negative
+from metacourse.learners import Learner, Outcome
+from metacourse.learners.losses import checked_loss
+from metacourse.tasks import Episodes
+
+
+def entropy(logits: Tensor) -> Tensor:
+    """The entropy in nats of each example's prediction, averaged over examples (TAML, Eq. 1).
+
+    Takes … × examples × classes; leading axes, such as tasks, are kept.
+    """
+    if logits.ndim < 2 or logits.shape[-1] < 2:
+        raise ValueError(
+            "Entropy needs logits of shape examples × classes, with two classes or more, "
+            f"not {tuple(logits.shape)}."
+        )
+    # A class that is masked out with −inf must add 0, not 0 × −inf.
+    log_p = logits.log_softmax(-1).clamp(min=-1e4)
+    return -(log_p.exp() * log_p).sum(-1).mean(-1)
+
+
+def entropy_reduction(logits_before: Tensor, logits_after: Tensor) -> Tensor:
+    """H(before) − H(after), averaged over any leading axes. TAML *subtracts* λ times this."""
+    if logits_before.shape != logits_after.shape:
+        raise ValueError(
+            "Both sets of logits must be for the same queries, but their shapes are "
+            f"{tuple(logits_before.shape)} and {tuple(logits_after.shape)}."
+        )
+    return (entropy(logits_before) - entropy(logits_after)).mean()
+
+
+class Adaptation:
+    """One task's queries before and after adaptation. "Before" is computed only if it is read."""
+
+    def __init__(self, learner: Learner, episode: Episodes, outcome: Outcome) -> None:
+        self._learner, self._episode = learner, episode
+        self.predictions_after, self.loss_after = outcome.predictions, outcome.loss
+        self.is_classification = not episode.query_y.is_floating_point()
+
+    @property
+    def theta(self) -> list[Tensor]:
+        return self._learner.theta()
+
+    @cached_property
+    def predictions_before(self) -> Tensor:
+        return self._learner.initial_predictor(self._episode.support_x)(self._episode.query_x)
+
+    @cached_property
+    def loss_before(self) -> Tensor:
+        return checked_loss(self._learner.loss, self.predictions_before, self._episode.query_y)
+
+
+@dataclass(frozen=True)
+class Regularizer(ABC):
+    """`meta_train` adds `weight` (λ) times the mean over tasks of `penalty`."""
+
+    weight: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "weight", non_negative("weight", self.weight))
+
+    @abstractmethod
+    def penalty(self, task: Adaptation) -> Tensor:
+        """One number for one task."""
+
+
+@dataclass(frozen=True)
+class Entropy(Regularizer):
+    """Entropy TAML: be unsure before adapting and sure afterwards. The penalty is H(θ') − H(θ)."""
+
+    weight: float = 0.1
+
+    def penalty(self, task: Adaptation) -> Tensor:
+        return -entropy_reduction(_initial_logits(task), task.predictions_after)
+
+
+@dataclass(frozen=True)
+class MaxEntropy(Regularizer):
+    """Entropy TAML's first half: be unsure before adapting. The penalty is −H(θ)."""
+
+    weight: float = 0.1
+
+    def penalty(self, task: Adaptation) -> Tensor:
+        return -entropy(_initial_logits(task)).mean()
+
+
+@dataclass(frozen=True)
+class L2(Regularizer):
+    """The control that the TAML paper calls MAML+L2. The penalty is ‖θ‖²."""
+
+    weight: float = 1e-4
+
+    def penalty(self, task: Adaptation) -> Tensor:
+        return torch.stack([weight.square().sum() for weight in task.theta]).sum()
+
+
+def _initial_logits(task: Adaptation) -> Tensor:
+    if not task.is_classification:
+        raise ValueError("Entropy needs predicted classes, but these tasks are regression.")
+    return task.predictions_before

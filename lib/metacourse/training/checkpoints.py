@@ -1,0 +1,107 @@
+"""Saving a learner, and building it again."""
+
+from typing import Any
+
+from torch import Tensor, nn
+
+from metacourse.devices import Device, choose_device
+from metacourse.learners import Learner
+from metacourse.learners.losses import Loss
+from metacourse.shipped import shipped_path
+from metacourse.training import files
+from metacourse.training.description import describe, outline
+from metacourse.training.files import CheckpointError, PathLike
+
+
+def save(learner: Learner, path: PathLike) -> None:
+    """Store the learner's weights, its settings and how it was trained."""
+    if not isinstance(learner, Learner):
+        raise TypeError(
+            f"save takes a learner, such as mc.MAML(model), not {type(learner).__name__}."
+        )
+    files.write(path, *pack(learner))
+
+
+def load(
+    path: PathLike,
+    model: nn.Module | None = None,
+    *,
+    loss: Loss | None = None,
+    device: Device | None = None,
+) -> Learner:
+    """The learner in a file made by `save`, or by `meta_train(checkpoint=...)`.
+
+    Built-in classes are rebuilt by name. A file holds no code, so pass in what is your own: a
+    `model` (or a whole learner), which receives the weights, and a `loss`.
+    """
+    target = choose_device(device)
+    tensors, description = files.read(path)
+    if isinstance(model, Learner):
+        learner = model
+    else:
+        given = {
+            name: part for name, part in (("model", model), ("loss", loss)) if part is not None
+        }
+        learner = _rebuild(path, description, given)
+    restore(learner, path, tensors, description)
+    for name, weight in learner.named_parameters():
+        weight.requires_grad_(name not in description["frozen"])
+    return learner.to(target).eval()
+
+
+def pretrained(name: str, *, device: Device | None = None) -> Learner:
+    """A learner that ships with the course: "omniglot-maml" or "omniglot-entropy"."""
+    paths = {path.stem: path for path in shipped_path("checkpoints").glob("*.safetensors")}
+    if name not in paths:
+        raise ValueError(f"No pretrained learner is called {name!r}. Choose from {sorted(paths)}.")
+    return load(paths[name], device=device)
+
+
+def pack(learner: Learner) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The learner's share of a checkpoint."""
+    return learner.state_dict(prefix="learner."), {
+        "learner": describe(learner),
+        "frozen": frozen_names(learner),
+        "provenance": learner.provenance,
+    }
+
+
+def frozen_names(learner: Learner) -> list[str]:
+    return [name for name, weight in learner.named_parameters() if not weight.requires_grad]
+
+
+def restore(
+    learner: Learner, path: PathLike, tensors: dict[str, Tensor], description: dict[str, Any]
+) -> None:
+    """Give the learner the stored weights: all of them, or after an error none."""
+    prefix = "learner."
+    stored = {
+        name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(prefix)
+    }
+    current = learner.state_dict()
+    for name in sorted(stored.keys() | current.keys()):
+        there, here = (tuple(s[name].shape) if name in s else "absent" for s in (stored, current))
+        if there != here:
+            raise CheckpointError(
+                f"The checkpoint {path} is for another model: {name} is {there} in the file "
+                f"and {here} in this one."
+            )
+    learner.load_state_dict(stored, assign=any(tensor.is_meta for tensor in current.values()))
+    learner.provenance = description["provenance"]
+
+
+def _rebuild(path: PathLike, description: dict[str, Any], given: dict[str, Any]) -> Learner:
+    try:
+        stored = description["learner"]
+        parts = {"model": stored} if "own" in stored else stored["settings"]
+        for name, part in parts.items():
+            if isinstance(part, dict) and "own" in part and (part is stored or name not in given):
+                raise CheckpointError(
+                    f"The checkpoint {path} was made with your own {part['own']}, and holds no "
+                    f"code. Pass one in: mc.load(path, {name}=...)."
+                )
+        return outline(stored, **given)
+    except (KeyError, TypeError) as error:
+        raise CheckpointError(
+            f"The checkpoint {path} describes nothing that this metacourse can build ({error})."
+        ) from error

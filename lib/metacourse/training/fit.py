@@ -1,0 +1,34 @@
+"""Checks that a learner suits the tasks that it is given."""
+
+import torch
+
+from metacourse.learners import Learner
+from metacourse.tasks import Episodes, Splits, Tasks
+from metacourse.training.isolation import seeded, unchanged
+
+
+def check_kinds(learner: Learner, tasks: Tasks) -> None:
+    """Catch the two commonest slips in the arguments of `meta_train` and `evaluate`."""
+    if not isinstance(learner, torch.nn.Module) or not hasattr(learner, "adapt"):
+        raise TypeError(
+            f"Expected a learner, such as mc.MAML(model), but got a {type(learner).__name__}."
+        )
+    if not isinstance(tasks, Tasks):
+        advice = " Pass its .train, .validation or .test." if isinstance(tasks, Splits) else ""
+        raise TypeError(f"Expected tasks, but got a {type(tasks).__name__}.{advice}")
+
+
+def check_fit(learner: Learner, tasks: Tasks, example: Episodes) -> None:
+    """The learner must give one logit for each class of an episode."""
+    if tasks.ways is None:
+        return
+    episode = example.task(0)
+    with unchanged(learner), seeded(0, episode.query_y.device), torch.no_grad():
+        # With every label at 0, a head that is too small gets this far.
+        labels = episode.support_y * 0 if hasattr(learner, "model") else episode.support_y
+        shape = learner.adapt(episode.support_x, labels)(episode.query_x).shape
+    if shape != (*episode.query_y.shape, tasks.ways):
+        raise ValueError(
+            f"The tasks are {tasks.ways}-way, so the model must give {tasks.ways} logits for each "
+            f"of {len(episode.query_y)} queries, but it gave shape {tuple(shape)}."
+        )

@@ -1,0 +1,68 @@
+"""What happened during meta-training."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(repr=False)
+class History:
+    """Means over each step's tasks, after adaptation, and the scores on validation."""
+
+    metric_name: str
+    data: str
+    objective: list[float] = field(default_factory=list)  # with the regularizer's term
+    loss: list[float] = field(default_factory=list)  # on the queries
+    metric: list[float] = field(default_factory=list)
+    validation_steps: list[int] = field(default_factory=list)
+    validation: list[float] = field(default_factory=list)
+    validation_half_width: list[float] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.loss)
+
+    def __repr__(self) -> str:
+        return (
+            f"History({len(self):,} steps on {self.data}{': ' if self.loss else ''}{self.latest()})"
+        )
+
+    def latest(self) -> str:
+        """The metric over the last 20 steps, and on the last validation, in words."""
+        words = f"{self.metric_name} {np.mean(self.metric[-20:]):.3f}" if self.metric else ""
+        return words + (f", validation {self.validation[-1]:.3f}" if self.validation else "")
+
+    def plot(
+        self, ax: "Axes | None" = None, label: str | None = None, color: str | None = None
+    ) -> "Axes":
+        """Draw the training metric, averaged in up to 50 bins, and validation with its interval."""
+        import matplotlib.pyplot as plt
+
+        ax = ax or plt.subplots()[1]
+        prefix = f"{label}, " if label else ""
+        bins = np.array_split(np.arange(len(self)), min(50, len(self))) if self.loss else []
+        metric = np.array(self.metric)
+        (line,) = ax.plot(
+            [steps.mean() + 1 for steps in bins],
+            [metric[steps].mean() for steps in bins],
+            color=color,
+            label=f"{prefix}training",
+        )
+        if self.validation:
+            ax.errorbar(
+                self.validation_steps,
+                self.validation,
+                self.validation_half_width,
+                fmt="o",
+                markerfacecolor="white",
+                color=line.get_color(),
+                label=f"{prefix}validation (95% interval)",
+            )
+        ax.set(xlabel="meta-training step", ylabel=f"{self.metric_name} after adaptation")
+        ax.set_title(self.data, parse_math=False)
+        for text in ax.legend().get_texts():
+            text.set_parse_math(False)
+        return ax

@@ -1,0 +1,122 @@
+"""The state of one training run, and the step that advances it."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from metacourse.checks import non_negative, positive, whole
+from metacourse.devices import bring_to, device_of
+from metacourse.learners import Learner
+from metacourse.regularizers import Regularizer
+from metacourse.tasks import Episodes, Tasks
+from metacourse.training.compiled import compiled
+from metacourse.training.history import History
+from metacourse.training.isolation import seeded
+from metacourse.training.objective import Objective
+
+
+@dataclass
+class Plan:
+    """The settings that decide where a run ends. `meta_train` explains them."""
+
+    steps: int
+    tasks_per_step: int
+    regularizer: Regularizer | None
+    seed: int
+    lr: float
+    schedule: str
+    clip: float | None
+
+    def __post_init__(self) -> None:
+        self.steps = positive("steps", self.steps)
+        self.tasks_per_step = positive("tasks_per_step", self.tasks_per_step)
+        self.seed, self.lr = whole("seed", self.seed), non_negative("lr", self.lr)
+        self.clip = None if self.clip is None else non_negative("clip", self.clip)
+        if self.schedule not in ("cosine", "constant"):
+            raise ValueError(f'schedule must be "cosine" or "constant", not {self.schedule!r}.')
+        if not isinstance(self.regularizer, Regularizer | None):
+            raise TypeError(
+                f"regularizer must be one such as mc.Entropy(weight=0.1), not {self.regularizer!r}."
+            )
+
+    def lr_at(self, step: int) -> float:
+        if self.schedule == "constant":
+            return self.lr
+        return self.lr * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+class Run:
+    """Episodes and dropout depend on (seed, step) alone, so a run can go on from any step."""
+
+    def __init__(self, learner: Learner, tasks: Tasks, plan: Plan) -> None:
+        self.learner, self.plan = learner, plan
+        self.device = device_of(learner)
+        self.tasks = tasks.to(self.device)
+        self.weights = [weight for weight in learner.parameters() if weight.requires_grad]
+        if not self.weights:
+            raise ValueError(f"This {type(learner).__name__} has no trainable parameters.")
+        self.optimizer = torch.optim.Adam(self.weights, plan.lr, fused=True)
+        self.history = History(tasks.metric.name, tasks.name)
+        # The fused optimizer skips its update while this is 1, without the CPU having to look.
+        self._diverged = torch.zeros((), dtype=torch.float32, device=self.device)
+        self.optimizer.found_inf = self._diverged  # type: ignore[attr-defined]
+        self._unread: list[Tensor] = []
+
+    @property
+    def step(self) -> int:
+        """How many steps have been taken."""
+        return len(self.history) + len(self._unread)
+
+    @contextmanager
+    def stepping(self, compile: bool) -> Iterator[Callable[[], None]]:
+        """Gives the function that takes one step. Meanwhile the learner is in training mode."""
+        try:
+            self.learner.train()
+            example = self._episodes()
+            objective = Objective(self.learner, self.plan.regularizer, self.tasks, example)
+            for weight in self.weights:
+                weight.grad = torch.zeros_like(weight)
+            engine = compiled(objective, example) if compile else nullcontext(objective.sums)
+            with torch.enable_grad(), engine as sums:
+                yield lambda: self._advance(sums)
+        finally:
+            self.learner.zero_grad()
+            self.learner.eval()
+
+    def read_results(self) -> None:
+        """Move finished steps into the history. Only here does the CPU wait for a GPU."""
+        rows = torch.stack(self._unread).tolist() if self._unread else []
+        self._unread.clear()
+        for objective, loss, metric, diverged in rows:
+            if diverged:
+                raise FloatingPointError(
+                    f"The loss or its gradient turned NaN or infinite at step {self.step + 1}. "
+                    "The learner keeps its weights from before that step. Lower inner_lr or lr, "
+                    "and check the inputs."
+                )
+            self.history.objective.append(objective)
+            self.history.loss.append(loss)
+            self.history.metric.append(metric)
+
+    def _episodes(self) -> Episodes:
+        drawn = self.tasks.sample(self.plan.tasks_per_step, (self.plan.seed, self.step))
+        return bring_to(self.learner, drawn)
+
+    def _advance(self, sums: Callable[[Episodes], list[Tensor]]) -> None:
+        count = self.plan.tasks_per_step
+        with seeded((self.plan.seed, self.step), self.device):
+            totals, *gradients = sums(self._episodes())
+        norm = torch.stack(torch._foreach_norm(gradients)).norm() / count
+        self._diverged.add_(~(norm + totals.sum()).isfinite()).clamp_(max=1)
+        shrink = 1 if self.plan.clip is None else (self.plan.clip / (norm + 1e-6)).clamp(max=1)
+
+        slots = [weight.grad for weight in self.weights if weight.grad is not None]
+        torch._foreach_copy_(slots, gradients)
+        torch._foreach_mul_(slots, shrink / count)
+        self.optimizer.param_groups[0]["lr"] = self.plan.lr_at(self.step)
+        self.optimizer.step()
+        self._unread.append(torch.cat([totals / count, self._diverged[None]]))
