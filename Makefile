@@ -19,13 +19,13 @@ test-chapters: $(VENV)/installed-test
 test-gpu: $(VENV)/installed-test
 	$(PY) -c "import sys, torch; torch.cuda.is_available() or sys.exit('PyTorch finds no CUDA GPU here.')"
 	$(PY) -m pytest $(ARGS)
-	$(PY) tests/benchmarks/devices.py
+	$(PY) -m tests.benchmarks.devices
 
 test-colab: $(VENV)/installed-test .venv-colab/installed
 	$(PY) -m pytest -m colab $(ARGS)
 
 bench: $(VENV)/installed-test
-	$(PY) tests/benchmarks/step.py $(ARGS)
+	$(PY) -m tests.benchmarks.step $(ARGS)
 
 bench-browser: $(VENV)/installed-test
 	$(PY) -m tests.benchmarks.browser $(ARGS)

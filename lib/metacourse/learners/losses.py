@@ -22,10 +22,9 @@ def as_function(loss: Loss) -> Loss:
     """`nn.MSELoss()` as `F.mse_loss` and so on, which a checkpoint can name."""
     if not callable(loss) or isinstance(loss, type):
         raise TypeError(f"loss must be a function such as F.mse_loss, not {loss!r}.")
-    if isinstance(loss, nn.Module) and type(loss) in _STOCK:
-        if not list(loss.buffers()) and vars(loss) == vars(type(loss)()):
-            return _STOCK[type(loss)]
-    return loss
+    if not isinstance(loss, nn.Module) or type(loss) not in _STOCK or list(loss.buffers()):
+        return loss
+    return _STOCK[type(loss)] if vars(loss) == vars(type(loss)()) else loss
 
 
 def checked_loss(loss: Loss, predictions: Tensor, targets: Tensor) -> Tensor:
@@ -36,7 +35,7 @@ def checked_loss(loss: Loss, predictions: Tensor, targets: Tensor) -> Tensor:
                 f"The loss {loss.__name__} needs integer class labels, but the targets are real "
                 "numbers. For regression, give the learner loss=torch.nn.functional.mse_loss."
             )
-        if targets.ndim != predictions.ndim - 1:
+        if targets.shape != predictions.shape[:1] + predictions.shape[2:]:
             raise ValueError(
                 _shapes(loss, "one label for each row of logits", predictions, targets)
             )

@@ -1,7 +1,8 @@
 """Any `nn.Module` as a pure function of its weights, f(θ, x), that can be differentiated twice."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -23,31 +24,32 @@ class Network:
         self.model = model
         self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
         layers = dict(model.named_modules())
-        norms = {name: layer for name, layer in layers.items() if isinstance(layer, _BatchNorm)}
-        self._normalises = bool(norms)
         self._recurrent = any(isinstance(layer, nn.RNNBase) for layer in layers.values())
-        # Hiding a layer's step counter is what stops it from counting.
-        self._hidden = {
-            f"{name}.num_batches_tracked".lstrip("."): None
-            for name, layer in norms.items()
-            if layer.track_running_stats
+        # Without its running statistics a layer neither uses nor updates them.
+        self._hidden: dict[str, Any] = {
+            buffer_name: None
+            for name, layer in layers.items()
+            if isinstance(layer, _BatchNorm)
+            for buffer_name, _ in layer.named_buffers(name, recurse=False)
         }
+        self._may_use_batch_norm = True  # until a call shows that it does not
 
     def __call__(self, weights: Weights, x: Tensor, norm: TaskNorm | None = None) -> Tensor:
         """f(weights, x). Batch norm measures `x` itself, unless `norm` brings other moments."""
-        with ExitStack() as stack:
+        with (
             # Neither fused attention nor cuDNN's recurrent layers have a second derivative.
-            stack.enter_context(sdpa_kernel(SDPBackend.MATH))
-            if self._recurrent:
-                stack.enter_context(torch.backends.cudnn.flags(enabled=False))
-            if self._normalises:
-                stack.enter_context(norm or TaskNorm())
-            return functional_call(self.model, {**weights, **self._hidden}, (x,))  # type: ignore[dict-item]
+            sdpa_kernel(SDPBackend.MATH),
+            torch.backends.cudnn.flags(enabled=False) if self._recurrent else nullcontext(),
+            norm or TaskNorm() as used,
+        ):
+            outputs = functional_call(self.model, weights | self._hidden, (x,))
+        self._may_use_batch_norm = bool(used.moments)
+        return outputs
 
     def predictor(self, weights: Weights, support_x: Tensor, transductive: bool) -> Predictor:
         """f(weights, ·), which normalises queries by the support set unless `transductive`."""
         moments = None
-        if self._normalises and not transductive:
+        if self._may_use_batch_norm and not transductive:
             self(weights, support_x, measuring := TaskNorm())
             moments = measuring.moments
         return lambda query_x: self(weights, bring_to(self.model, query_x), TaskNorm(moments))

@@ -1,4 +1,4 @@
-"""Batch norm within one task: statistics come from a batch of that task, never from a history."""
+"""Normalisation within one task: statistics come from that task's batch, never from a history."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ class Moments(NamedTuple):
 
 
 class TaskNorm(TorchFunctionMode):
-    """Within this context every batch-norm layer, stock ones too, is `normalise` below.
+    """Within this context every batch-norm layer, stock ones too, is `batch_norm` below.
 
     Without `given` moments each layer measures its own input, and they collect in `moments`.
     Passing those to a second context normalises the queries as the support set was.
@@ -31,10 +31,20 @@ class TaskNorm(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        return (self.normalise if func is F.batch_norm else func)(*args, **(kwargs or {}))
+        kwargs = kwargs or {}
+        if func is F.batch_norm and kwargs["training"]:
+            return self.batch_norm(args[0], kwargs["weight"], kwargs["bias"], kwargs["eps"])
+        if func is F.layer_norm or func is F.instance_norm:
+            # Under vmap, PyTorch gets the second derivative of their fused scaling wrong.
+            plain = func(*args, **kwargs | {"weight": None, "bias": None})
+            axis = 1 if func is F.instance_norm else -1
+            return _affine(plain.movedim(axis, -1), kwargs["weight"], kwargs["bias"]).movedim(
+                -1, axis
+            )
+        return func(*args, **kwargs)
 
-    def normalise(
-        self, x: Tensor, *_: Any, weight: Tensor | None, bias: Tensor | None, eps: float, **__: Any
+    def batch_norm(
+        self, x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
     ) -> Tensor:
         x = x.movedim(1, -1)  # N × … × channels
         if self.given is None:
@@ -53,6 +63,10 @@ class TaskNorm(TorchFunctionMode):
                 "so the support set's statistics cannot serve. Use transductive=True."
             )
         self.moments.append(moments)
-        scale = (moments.variance + eps).rsqrt()
-        scaled = centred * (scale if weight is None else scale * weight)
-        return (scaled if bias is None else scaled + bias).movedim(-1, 1)
+        scale = _affine((moments.variance + eps).rsqrt(), weight, None)
+        return _affine(centred, scale, bias).movedim(-1, 1)
+
+
+def _affine(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
+    scaled = x if weight is None else x * weight
+    return scaled if bias is None else scaled + bias

@@ -79,14 +79,21 @@ def restore(
         name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(prefix)
     }
     current = learner.state_dict()
+    empty = any(tensor.is_meta for tensor in current.values())  # then it takes the file's precision
+
+    def form(tensor: Tensor | None) -> str:
+        if tensor is None:
+            return "absent"
+        return f"{tuple(tensor.shape)}" if empty else f"{tensor.dtype} {tuple(tensor.shape)}"
+
     for name in sorted(stored.keys() | current.keys()):
-        there, here = (tuple(s[name].shape) if name in s else "absent" for s in (stored, current))
+        there, here = form(stored.get(name)), form(current.get(name))
         if there != here:
             raise CheckpointError(
                 f"The checkpoint {path} is for another model: {name} is {there} in the file "
                 f"and {here} in this one."
             )
-    learner.load_state_dict(stored, assign=any(tensor.is_meta for tensor in current.values()))
+    learner.load_state_dict(stored, assign=empty)
     learner.provenance = description["provenance"]
 
 

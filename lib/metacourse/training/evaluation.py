@@ -37,9 +37,9 @@ def evaluate(learner: Learner, tasks: Tasks, episodes: int = 600, seed: int = 0)
         value = tasks.metric.measure(predictions, episode.query_y)
         return torch.where(predictions.isnan().any(), torch.nan, value)  # argmax would hide NaN
 
-    values = torch.empty(episodes, device=device)
     with torch.inference_mode(False), unchanged(learner), seeded(seed, device), torch.no_grad():
         learner.eval()
+        values = torch.empty(episodes, device=device)
         check_fit(learner, tasks, block(0))
         over_tasks = TaskMap(score, learner, block(0))
         for start in range(0, episodes, BLOCK):

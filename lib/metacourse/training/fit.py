@@ -24,9 +24,13 @@ def check_fit(learner: Learner, tasks: Tasks, example: Episodes) -> None:
         return
     episode = example.task(0)
     with unchanged(learner), seeded(0, episode.query_y.device), torch.no_grad():
-        # With every label at 0, a head that is too small gets this far.
-        labels = episode.support_y * 0 if hasattr(learner, "model") else episode.support_y
-        shape = learner.adapt(episode.support_x, labels)(episode.query_x).shape
+        try:
+            shape = learner.adapt(episode.support_x, episode.support_y)(episode.query_x).shape
+        except IndexError as error:
+            raise ValueError(
+                f"The tasks are {tasks.ways}-way. Does the model give {tasks.ways} logits? "
+                f"Adapting failed with: {error}"
+            ) from error
     if shape != (*episode.query_y.shape, tasks.ways):
         raise ValueError(
             f"The tasks are {tasks.ways}-way, so the model must give {tasks.ways} logits for each "

@@ -33,9 +33,11 @@ class TaskMap:
             self._largest, self._total = _footprint(function, example.task(0))
             self.vectorised = True
             try:
-                with warnings.catch_warnings(action="ignore"):
+                with warnings.catch_warnings():
+                    # vmap would loop over an operation that it lacks, and warn at every step.
+                    warnings.filterwarnings("error", "There is a performance drop")
                     self(example.task(slice(1)))
-            except (RuntimeError, NotImplementedError):
+            except (RuntimeError, UserWarning):
                 self.vectorised = False
 
     def __call__(self, episodes: Episodes) -> Any:

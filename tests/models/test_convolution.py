@@ -1,0 +1,30 @@
+import torch
+import torch.nn.functional as F
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from metacourse.models.convolution import Conv3x3
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.integers(1, 8), st.integers(1, 8), st.integers(1, 3), st.integers(1, 2))
+def test_value_and_two_derivatives_match_pytorchs_convolution(height, width, channels, stride):
+    torch.manual_seed(0)
+    layer = Conv3x3(channels, 2, stride).double()
+    x = torch.randn(2, channels, height, width, dtype=torch.float64, requires_grad=True)
+
+    def derivatives(y):
+        first = torch.autograd.grad(y.sin().sum(), [x, layer.weight], create_graph=True)
+        second = torch.autograd.grad(sum(g.square().sum() for g in first), [x, layer.weight])
+        return y, first, second
+
+    expected = derivatives(F.conv2d(x, layer.weight.permute(3, 2, 0, 1), None, stride, 1))
+    torch.testing.assert_close(derivatives(layer(x)), expected)
+
+
+def test_vmap_over_any_axis_matches_a_loop():
+    layer = Conv3x3(2, 3, stride=2)
+    x = torch.randn(4, 5, 2, 7, 7)
+    slope = torch.func.grad(lambda images: layer(images).square().sum())
+    expected = torch.stack([slope(x[:, task]) for task in range(5)])
+    torch.testing.assert_close(torch.func.vmap(slope, in_dims=1)(x), expected)
