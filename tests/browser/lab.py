@@ -94,6 +94,7 @@ class Lab:
         errors = self.page.locator(".jp-OutputArea-output").filter(has_text="Traceback")
         assert errors.all_text_contents() == []
         expect(prompts).to_have_text([f"[{n}]:" for n in range(1, code_cells + 1)])
+        expect(self.page.get_by_text("Loading widget...")).to_have_count(0, timeout=PATIENCE)
         return seconds
 
     def controls(self, explorer):
