@@ -5,7 +5,7 @@ COLAB_PYTHON ?= python3.13
 VENV ?= .venv
 PY := $(VENV)/bin/python
 
-.PHONY: lab test test-chapters test-gpu test-colab bench bench-browser chapters stamp lint
+.PHONY: lab test test-chapters test-gpu test-colab bench bench-browser chapters record stamp lint
 
 lab: $(VENV)/installed-lab
 	$(PY) -m jupyterlab --config=tools/jupyter_lab_config.py $(ARGS)
@@ -32,6 +32,9 @@ bench-browser: $(VENV)/installed-test
 
 chapters: $(VENV)/installed-lab
 	$(PY) -m tools.build $(ARGS)
+
+record: $(VENV)/installed-lab
+	$(PY) -m tools.record $(ARGS)
 
 stamp: $(VENV)/installed-lab
 	$(PY) -m tools.stamp $(ARGS)

@@ -1,6 +1,6 @@
 """The library of a course on meta-learning: tasks, learners, regularizers and one loop."""
 
-from metacourse import models, tasks
+from metacourse import models, results, tasks
 from metacourse.learners import MAML, Learner, Reptile
 from metacourse.regularizers import (
     L2,
@@ -41,6 +41,7 @@ __all__ = [
     "meta_train",
     "models",
     "pretrained",
+    "results",
     "save",
     "tasks",
 ]

@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import nn
-from torch.utils._pytree import tree_map
 
 Device = torch.device | str
 
@@ -26,12 +25,16 @@ def device_of(module: nn.Module) -> torch.device:
 
 def bring_to(module: nn.Module, inputs: Any) -> Any:
     """Tensors or arrays, alone or in tuples, on the module's device and in its precision."""
-    device, weight = device_of(module), next(module.parameters(), None)
+    weight = next(module.parameters(), None)
+    device = device_of(module) if weight is None else weight.device
 
-    def bring(value: Any) -> torch.Tensor:
-        tensor = torch.as_tensor(value)
-        if weight is not None and tensor.is_floating_point():
-            return tensor.to(device, weight.dtype)
-        return tensor.to(device)
+    def bring(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return getattr(value, "_make", tuple)(map(bring, value))
+        tensor = value if isinstance(value, torch.Tensor) else torch.as_tensor(value)
+        dtype = weight.dtype if weight is not None and tensor.is_floating_point() else tensor.dtype
+        return (
+            tensor if (tensor.device, tensor.dtype) == (device, dtype) else tensor.to(device, dtype)
+        )
 
-    return tree_map(bring, inputs, is_leaf=lambda value: isinstance(value, list))
+    return bring(inputs)

@@ -12,9 +12,9 @@ if __name__ == "__main__":
         setting = shape.build()
         ms = race(
             {
-                "CPU": ours(*setting),
+                "CPU": ours(*setting, "long run"),
                 "GPU": ours(*setting, device="cuda"),
-                "GPU, compiled": ours(*setting, compile=True, device="cuda"),
+                "GPU, compiled": ours(*setting, "compiled", device="cuda"),
             }
         )
         print(f"| {name} |", *(f"{value:.1f} |" for value in ms.values()), flush=True)

@@ -19,12 +19,12 @@ def times(shape, modes):
         "higher": peers.contender(peers.higher_backward, *setting),
         "vmap": peers.contender(peers.vmap_backward, *setting),
     }
-    return race(contenders | {mode: ours(*setting, mode == "compiled") for mode in modes})
+    return race(contenders | {mode: ours(*setting, mode) for mode in modes})
 
 
 def peak_memory(shape, mode):
     """The whole process's peak in GB, where Linux reports it."""
-    turn, _ = ours(*SHAPES[shape].build(), mode == "compiled")
+    turn, _ = ours(*SHAPES[shape].build(), mode)
     with turn() as take_step:
         for _ in range(3):
             take_step()
@@ -49,7 +49,7 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.shapes) - set(SHAPES):
         parser.error(f"unknown shape {unknown.pop()}")
-    modes = ["default"] if options.no_compile else ["default", "compiled"]
+    modes = ["short run", "long run", *([] if options.no_compile else ["compiled"])]
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads; median ms a step\n")
     print(
         "| Shape | higher | vmap | Mode | Ours | × higher | × vmap | Peak GB |\n" + "|---" * 8 + "|"

@@ -1,6 +1,7 @@
 """Timing whole training steps side by side: sampling, both passes, clipping and Adam."""
 
 import copy
+import dataclasses
 import statistics
 import time
 from contextlib import contextmanager
@@ -12,13 +13,14 @@ from metacourse.training.run import Run
 ROUNDS, SECONDS_A_TURN = 5, 0.8
 
 
-def ours(learner, tasks, plan, compile=False, device="cpu"):
+def ours(learner, tasks, plan, mode="short run", device="cpu"):
     """A contender that takes `meta_train`'s own step, and the list of its losses."""
+    plan = dataclasses.replace(plan, steps=1 if mode == "short run" else plan.steps)
     run = Run(copy.deepcopy(learner).to(device), tasks, plan)
 
     @contextmanager
     def turn():
-        with run.stepping(compile) as take_step:
+        with run.stepping(compile=mode == "compiled") as take_step:
             yield take_step
         run.read_results()
 

@@ -9,6 +9,7 @@ from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import metacourse as mc
+from metacourse.training import tracing
 from tests.references import (
     assert_same,
     blobs,
@@ -135,6 +136,20 @@ def test_it_trains_evaluates_saves_and_answers_each_query_alone(name, kind, tmp_
         predict = learner.adapt(episode.support_x, episode.support_y)
         alone = torch.cat([predict(query[None]) for query in episode.query_x])
         torch.testing.assert_close(alone, predict(episode.query_x))
+
+
+@pytest.mark.parametrize("kind", [mc.MAML, mc.Reptile])
+@pytest.mark.parametrize("name", MODULES | RESTLESS)
+def test_a_long_run_takes_the_steps_of_a_short_one(name, kind, monkeypatch):
+    def trained():
+        torch.manual_seed(0)
+        learner = kind((MODULES | RESTLESS)[name](), 0.2, 1).double()
+        mc.meta_train(learner, TASKS, steps=2, tasks_per_step=2, progress=False)
+        return weights_of(learner)
+
+    expected = trained()
+    monkeypatch.setattr(tracing, "STEPS_THAT_REPAY_A_TRACE", 0)
+    torch.testing.assert_close(trained(), expected)
 
 
 @pytest.mark.parametrize("name", ["batch norm", "attention", "untidy", "dropout"])

@@ -22,7 +22,10 @@ class Network:
 
     def __init__(self, model: nn.Module) -> None:
         self.model = model
-        self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
+        everywhere = list(model.named_parameters(remove_duplicate=False))
+        names = {weight: name for name, weight in reversed(everywhere)}  # a tied weight's first
+        self.weights: Weights = {k: w for k, w in everywhere if w.requires_grad and names[w] == k}
+        self._tied = len(names) < len(everywhere)  # looking for ties on every call is slow
         layers = dict(model.named_modules())
         self._recurrent = any(isinstance(layer, nn.RNNBase) for layer in layers.values())
         # Without its running statistics a layer neither uses nor updates them.
@@ -42,7 +45,9 @@ class Network:
             torch.backends.cudnn.flags(enabled=False) if self._recurrent else nullcontext(),
             norm or TaskNorm() as used,
         ):
-            outputs = functional_call(self.model, weights | self._hidden, (x,))
+            outputs = functional_call(
+                self.model, weights | self._hidden, (x,), tie_weights=self._tied
+            )
         self._may_use_batch_norm = bool(used.moments)
         return outputs
 

@@ -22,10 +22,14 @@ def _hash(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest())
 
 
-def generator(seed: Seed, stream: str = "") -> np.random.Generator:
-    """A generator that is independent of those of all other seeds and streams."""
+def seed_number(seed: Seed, stream: str = "") -> int:
+    """A number that is unrelated to those of all other seeds and streams."""
     # Hashed, because NumPy gives the seeds 7 and (7, 0) the same numbers.
-    return np.random.default_rng(_hash(f"{_seed_parts(seed)}{stream}"))
+    return _hash(f"{_seed_parts(seed)}{stream}")
+
+
+def generator(seed: Seed, stream: str = "") -> np.random.Generator:
+    return np.random.default_rng(seed_number(seed, stream))
 
 
 def stable_order(names: Sequence[str], seed: Seed = 0) -> np.ndarray:

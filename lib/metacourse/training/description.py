@@ -45,19 +45,5 @@ def outline(description: Any, **given: Any) -> Any:
         return BUILT_IN[description["class"]](**built, **given)
 
 
-def fingerprint(learner: Learner, *others: Any) -> str | None:
-    """Text that settles what these parts compute, or None if a user's code is among them."""
-    layers = list(learner.modules())
-    parts = [*layers, learner.loss, *(other for other in others if other is not None)]
-    if any(
-        getattr(part, "__module__", "").split(".")[0] not in ("torch", "metacourse")
-        for part in parts
-    ):
-        return None
-    if any(layer._forward_hooks or layer._forward_pre_hooks for layer in layers):
-        return None
-    return repr([describe(learner), learner, others])
-
-
 def _layout(model: nn.Module) -> Any:
     return repr(model), {name: tensor.shape for name, tensor in model.state_dict().items()}

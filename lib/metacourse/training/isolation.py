@@ -9,13 +9,13 @@ import torch
 from torch import nn
 
 from metacourse.tasks import Seed
-from metacourse.tasks.sampling import generator
+from metacourse.tasks.sampling import seed_number
 
 
 @contextmanager
 def seeded(seed: Seed, device: torch.device) -> Iterator[None]:
     """Dropout and the like draw from `seed`. The caller's random numbers go on as before."""
-    number = int(generator(seed, "dropout").integers(2**63))
+    number = seed_number(seed, "dropout") % 2**63
     accelerators = [] if device.type == "cpu" else [device]
     with torch.random.fork_rng(accelerators, device_type=device.type):
         torch.default_generator.manual_seed(number)

@@ -53,7 +53,7 @@ def meta_train(
         validate_every: Steps between validations; by default a fifth of the run.
         checkpoint: A file that is written as the run goes, and resumed from if it exists.
         device: By default CUDA when present, else the CPU. The learner is moved there.
-        compile: About twice as fast, after a minute or more of compiling. Needs a C++ compiler.
+        compile: Faster steps after a minute or more of compiling. Needs a C++ compiler.
     """
     from tqdm.auto import tqdm  # in a notebook this imports ipywidgets
 

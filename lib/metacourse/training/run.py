@@ -13,10 +13,10 @@ from metacourse.devices import bring_to, device_of
 from metacourse.learners import Learner
 from metacourse.regularizers import Regularizer
 from metacourse.tasks import Episodes, Tasks
-from metacourse.training.compiled import compiled
 from metacourse.training.history import History
 from metacourse.training.isolation import seeded
 from metacourse.training.objective import Objective
+from metacourse.training.tracing import traced, worth_tracing
 
 
 @dataclass
@@ -80,7 +80,8 @@ class Run:
             objective = Objective(self.learner, self.plan.regularizer, self.tasks, example)
             for weight in self.weights:
                 weight.grad = torch.zeros_like(weight)
-            engine = compiled(objective, example) if compile else nullcontext(objective.sums)
+            trace = compile or worth_tracing(objective, self.plan.steps)
+            engine = traced(objective, example, compile) if trace else nullcontext(objective.sums)
             with torch.enable_grad(), engine as sums:
                 yield lambda: self._advance(sums)
         finally:
