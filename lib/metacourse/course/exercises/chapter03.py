@@ -1,0 +1,64 @@
+"""Checks for chapter 3, entropy TAML."""
+
+import math
+
+import torch
+
+from metacourse.course.exercise import Answer, checker, expect, require
+from metacourse.regularizers import entropy
+
+LOGITS = torch.tensor([[3.0, 0.0, -1.0, 0.5], [0.0, 0.2, 0.0, 0.1], [-2.0, 1.0, 4.0, 0.0]])
+
+
+@checker("safe-entropy")
+def check_safe_entropy(safe_entropy: Answer) -> None:
+    mistakes = {
+        "That is the entropy of the mean prediction. Take each row's entropy, then the mean.": (
+            entropy(LOGITS.softmax(1).mean(0, keepdim=True).log())
+        ),
+        "The minus sign is missing.": -entropy(LOGITS),
+        "Average over the queries; do not add them up.": 3 * entropy(LOGITS),
+        "Use natural logarithms.": entropy(LOGITS) / math.log(2),
+    }
+    expect(safe_entropy(LOGITS), entropy(LOGITS), mistakes)
+    certain = torch.tensor([[200.0, 0.0, 0.0]])
+    nan = "A very confident prediction gives NaN: a probability rounds to 0 before its logarithm."
+    expect(safe_entropy(certain), 0.0, {nan: math.nan})
+
+
+@checker("taml-objective")
+def check_taml_objective(taml_objective: Answer) -> None:
+    before, after = (LOGITS / 3).requires_grad_(), LOGITS.flip(0).requires_grad_()
+    labels = torch.tensor([2, 1, 0])
+    loss = torch.nn.functional.cross_entropy(after, labels)
+    reduction = entropy(before) - entropy(after)
+    mistakes = {
+        "The sign is reversed: this rewards being sure before and unsure after.": (
+            loss + 0.5 * reduction
+        ),
+        "The entropy after adaptation is missing.": loss - 0.5 * entropy(before),
+        "Multiply the entropy term by `weight`.": loss - reduction,
+    }
+    result = taml_objective(before, after, labels, 0.5)
+    expect(result, loss - 0.5 * reduction, mistakes)
+    require(getattr(result, "requires_grad", False), "Return a tensor that autograd can follow.")
+    slopes = torch.autograd.grad(result, [before, after], materialize_grads=True)
+    wanted = torch.autograd.grad(loss - 0.5 * reduction, [before, after])
+    require(
+        all(torch.allclose(*pair, atol=1e-5) for pair in zip(slopes, wanted, strict=True)),
+        "The value is right, but a detached entropy sends no gradient, so it trains nothing.",
+    )
+
+
+@checker("shuffled-loss")
+def check_shuffled_loss(shuffled_loss: Answer) -> None:
+    expected = -LOGITS.log_softmax(1).mean()
+    mistakes = {
+        "That is the entropy. Every label is equally likely, whatever the model thinks.": (
+            entropy(LOGITS)
+        ),
+        "ln N is only the lowest that it can be.": math.log(4),
+        "Average over the labels; do not add them up.": 4 * expected,
+        "A loss is minus the log-probability.": -expected,
+    }
+    expect(shuffled_loss(LOGITS), expected, mistakes)
