@@ -1,5 +1,6 @@
 import itertools
 import math
+from dataclasses import dataclass
 
 import pytest
 import torch
@@ -103,6 +104,19 @@ def test_a_zero_head_already_has_the_most_entropy():
     value, gradient = meta_gradient(learner, IMAGES, 3, mc.MaxEntropy(1))
     assert plain - value == pytest.approx(math.log(3))
     torch.testing.assert_close(gradient, plain_gradient)
+
+
+def test_an_own_regularizer_may_hold_tensors():
+    @dataclass(frozen=True)
+    class Anchor(mc.Regularizer):
+        point: torch.Tensor
+
+        def penalty(self, task):
+            return (task.theta[-1] - self.point.to(task.theta[-1])).square().sum()
+
+    learner = mc.MAML(mc.models.MLP(6, 3), 0.1)
+    mc.meta_train(learner, blobs(), 60, 2, Anchor(100, torch.ones(3)), lr=0.1, progress=False)
+    assert learner.model.head.bias.tolist() == pytest.approx([1, 1, 1], abs=0.1)
 
 
 def test_pairings_that_make_no_sense_are_refused():

@@ -1,10 +1,10 @@
 """Remake the shipped checkpoints and recorded results: `make record ARGS=NAME`.
 
-A finished run is never repeated and an unfinished one resumes. To start afresh, delete
-data/results/NAME.json and build/runs/.
+A stored run is not repeated, and an unfinished one resumes.
 """
 
 import argparse
+import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -54,8 +54,17 @@ RECIPES: dict[str, Callable[[Logbook], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=RECIPES)
-    for name in parser.parse_args().names:
-        logbook = Logbook(ROOT / "data" / "results" / f"{name}.json", ROOT / "build" / "runs")
+    parser.add_argument("--afresh", action="store_true", help="first delete what is stored")
+    options = parser.parse_args()
+    for name in options.names:
+        results, scratch = (
+            ROOT / "data" / "results" / f"{name}.json",
+            ROOT / "build" / "runs" / name,
+        )
+        if options.afresh:
+            results.unlink(missing_ok=True)
+            shutil.rmtree(scratch, ignore_errors=True)
+        logbook = Logbook(results, scratch)
         RECIPES[name](logbook)
         logbook.drop_unused()
 

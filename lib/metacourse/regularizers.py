@@ -52,6 +52,11 @@ class Adaptation:
 
     @cached_property
     def predictions_before(self) -> Tensor:
+        if not self._learner.differentiates_query_loss:
+            raise TypeError(
+                f"{type(self._learner).__name__} cannot be trained with this regularizer, which "
+                "needs a query loss that is differentiated, as in MAML."
+            )
         return self._learner.initial_predictor(self._episode.support_x)(self._episode.query_x)
 
     @cached_property

@@ -9,6 +9,7 @@ WRONG_ANSWERS = {
         ("order[shots : shots + queries]", "order[:queries]", "leaks"),
         ("torch.randperm(available)", "torch.arange(available)", "random"),
     ],
+    "class-means": [("-torch", "torch", "minus"), ("query_x, means", "means, query_x", "a row")],
     "interval": [
         (" / len(values) ** 0.5", "", "single episodes"),
         ("1.96 * ", "", "68%"),

@@ -30,7 +30,7 @@ class Recurrent(nn.Module):
 
 
 class Untidy(nn.Module):
-    """Frozen, unused and tied parameters, and a layer that is registered twice."""
+    """Frozen, unused and tied parameters."""
 
     def __init__(self):
         super().__init__()
@@ -68,6 +68,23 @@ class FunctionalNorms(nn.Linear):
         return super().forward(F.layer_norm(x, [12], self.gain))
 
 
+class Rescaling(nn.Linear):
+    def forward(self, x):
+        x -= 0.5
+        return super().forward(x.flatten(1))
+
+
+def repeated():
+    layer = nn.Linear(4, 4)
+    return headed(layer, nn.Tanh(), layer)
+
+
+def backbone():
+    frozen = nn.Sequential(nn.Linear(4, 4), nn.BatchNorm1d(3), nn.Dropout(0.5))
+    frozen[1].running_mean += 3
+    return headed(nn.Linear(4, 4), frozen.requires_grad_(False).eval(), nn.Tanh())
+
+
 def headed(*layers):
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(12, 3))
 
@@ -81,7 +98,7 @@ MODULES = {
     "instance norm": lambda: headed(nn.Linear(4, 4), nn.InstanceNorm1d(3, affine=True)),
     "functional norms": FunctionalNorms,
     "RMS norm": lambda: headed(nn.Linear(4, 4), nn.RMSNorm(4)),
-    "weight norm": lambda: headed(nn.utils.parametrizations.weight_norm(nn.Linear(4, 4))),
+    "frozen backbone": backbone,
     "activations": lambda: headed(nn.Linear(4, 8), nn.GLU(), nn.PReLU(3), nn.GELU(), nn.SiLU()),
     "down and up": lambda: headed(
         nn.Conv1d(3, 3, 1, groups=3), nn.MaxPool1d(2), nn.ConvTranspose1d(3, 3, 3), nn.Mish()
@@ -92,7 +109,14 @@ MODULES = {
     "untidy": Untidy,
     "branching": lambda: Branching(12, 3),
 }
-RESTLESS = {
+# A plain loop gets these wrong.
+AWKWARD = {
+    "weight norm": lambda: headed(nn.utils.parametrizations.weight_norm(nn.Linear(4, 4))),
+    "repeated layer": repeated,
+    "changes its input": lambda: Rescaling(12, 3),
+}
+RESTLESS = AWKWARD | {
+    "old spectral norm": lambda: headed(nn.utils.spectral_norm(nn.Linear(4, 4))),
     "dropout": lambda: headed(nn.Linear(4, 4), nn.Dropout(0.3)),
     "spectral norm": lambda: headed(nn.utils.parametrizations.spectral_norm(nn.Linear(4, 4))),
 }
@@ -126,7 +150,7 @@ def test_it_trains_evaluates_saves_and_answers_each_query_alone(name, kind, tmp_
     assert not [key for key in moved if "frozen" in key or "unused" in key or "running" in key]
 
     score = mc.evaluate(learner, TASKS, episodes=3)
-    assert_same(weights_of(learner), trained)
+    assert_same(weights_of(copy.deepcopy(learner)), trained)
     mc.save(learner, tmp_path / "learner")
     loaded = mc.load(tmp_path / "learner", model=build())
     assert_same(mc.evaluate(loaded, TASKS, episodes=3).values, score.values)
@@ -156,6 +180,28 @@ def test_a_long_run_takes_the_steps_of_a_short_one(name, kind, monkeypatch):
 def test_common_layers_take_the_fast_path(name):
     objective, _ = objective_of(mc.MAML((MODULES | RESTLESS)[name]()), TASKS)
     assert objective.over_tasks.vectorised
+
+
+@pytest.mark.parametrize("name", MODULES | AWKWARD)
+def test_inductive_meta_gradient_matches_finite_differences(name):
+    torch.manual_seed(0)
+    learner = mc.MAML((MODULES | AWKWARD)[name](), 0.2).double()
+    gradients = meta_gradient(learner, TASKS, 2)[1]
+    directions, values = [torch.randn_like(gradient) for gradient in gradients], []
+    for move in (1e-6, -2e-6):
+        for weight, direction in zip(learner.theta(), directions, strict=True):
+            weight.data += move * direction.to(weight.device)
+        values.append(meta_gradient(learner, TASKS, 2)[0])
+    slope = sum((g * d).sum().item() for g, d in zip(gradients, directions, strict=True))
+    assert slope == pytest.approx((values[0] - values[1]) / 2e-6, rel=1e-5)
+
+
+def test_what_pytorch_cannot_do_is_explained():
+    with pytest.raises(ValueError, match="lazy layers"):
+        mc.MAML(nn.LazyLinear(3))
+    learner = mc.MAML(headed(nn.Linear(4, 4), nn.Hardsigmoid()))
+    with pytest.raises(RuntimeError, match="first_order=True"):
+        mc.meta_train(learner, TASKS, 1, 2, progress=False)
 
 
 def test_each_task_gets_its_own_dropout_and_only_in_training():

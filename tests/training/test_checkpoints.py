@@ -71,6 +71,8 @@ def test_an_own_learner_is_passed_in_whole(path):
     mc.save(learner, path)
     with pytest.raises(mc.CheckpointError, match="Own"):
         mc.load(path, nn.Linear(6, 3))
+    with pytest.raises(mc.CheckpointError, match="Reptile"):
+        mc.load(path, mc.Reptile(nn.Linear(6, 3)))
     assert_same(weights_of(mc.load(path, Own(nn.Linear(6, 3)))), weights_of(learner))
 
 

@@ -86,6 +86,15 @@ def test_it_holds_few_episodes_at_a_time():
     assert max(alive) <= 3 * BLOCK
 
 
+def test_predictions_that_would_broadcast_are_refused():
+    class Flat(mc.Learner):
+        def adapt(self, support_x, support_y):
+            return lambda query_x: query_x[:, 0]
+
+    with pytest.raises(ValueError, match=r"shape \(10,\)"):
+        mc.evaluate(Flat(), mc.tasks.sinusoids().test, 2)
+
+
 def test_nan_predictions_are_an_error_not_a_guess():
     learner = small_learner()
     learner.model[0].weight.data[0, 0] = torch.nan

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import metacourse as mc
-from metacourse.training import loop
+from metacourse.training import files, loop
 from tests.references import assert_same, blobs, small_learner, weights_of
 
 
@@ -104,6 +104,8 @@ def test_a_learner_that_was_reset_after_an_interrupt_starts_afresh(unbroken):
         ({}, {"seed": 4}, "seed=3"),
         ({}, {"steps": 9}, "steps=8"),
         ({}, {"regularizer": mc.MaxEntropy(0.1)}, "MaxEntropy"),
+        ({}, {"validation": blobs(seed=2)}, "validation"),
+        ({"loss": torch.nn.CrossEntropyLoss(label_smoothing=0.1)}, {}, "loss"),
         ({}, {"tasks": blobs(seed=5)}, "tasks"),
         ({"inner_lr": 0.25}, {}, "inner_lr"),
     ],
@@ -114,6 +116,46 @@ def test_other_settings_never_resume_or_overwrite_a_run(learner, changes, named,
     with pytest.raises(mc.CheckpointError, match=named):
         train(small_learner(**learner), checkpoint=tmp_path / "a", **changes)
     assert (tmp_path / "a").read_bytes() == stored
+
+
+def test_another_layer_in_an_own_module_is_another_run(tmp_path):
+    train(small_learner(), checkpoint=tmp_path / "a")
+    learner = small_learner()
+    learner.model[3].p = 0.9
+    with pytest.raises(mc.CheckpointError, match=r"Dropout\(p=0.2"):
+        train(learner, checkpoint=tmp_path / "a")
+
+
+def test_a_stop_during_the_last_validation_repeats_no_step(unbroken, monkeypatch):
+    learner, scores = small_learner(), iter([mc.evaluate] * 3 + [lambda *_: crash(None)])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "evaluate", lambda *arguments: next(scores)(*arguments))
+        train(learner)
+    assert_ends_like(unbroken, learner, train(learner))
+
+
+def test_a_full_disk_loses_nothing_and_a_finished_run_needs_no_write(
+    unbroken, tmp_path, monkeypatch
+):
+    def fill_disk(episodes):
+        monkeypatch.setattr(files, "write", lambda *_: (tmp_path / "absent" / "a").write_text(""))
+        return episodes
+
+    learner = small_learner()
+    with pytest.raises(OSError):
+        train(learner, troubled(4, fill_disk), checkpoint=tmp_path / "a")
+    monkeypatch.undo()
+    assert_ends_like(
+        unbroken, learner, train(learner, troubled(4, crash), checkpoint=tmp_path / "a")
+    )
+    fill_disk(None)
+    assert len(train(small_learner(), checkpoint=tmp_path / "a")) == 8
+
+
+def test_a_run_that_failed_at_once_does_not_block_its_path(tmp_path):
+    with pytest.raises(FloatingPointError, match="at step 1"):
+        train(small_learner(inner_lr=1e38), checkpoint=tmp_path / "a")
+    assert len(train(small_learner(), checkpoint=tmp_path / "a")) == 8
 
 
 def test_other_files_are_never_overwritten(tmp_path):

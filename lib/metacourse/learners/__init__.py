@@ -2,7 +2,8 @@
 
 from metacourse.learners.base import Learner, Outcome, Predictor
 from metacourse.learners.maml import MAML
-from metacourse.learners.network import Network, Weights
+from metacourse.learners.network import Network
 from metacourse.learners.reptile import Reptile
+from metacourse.learners.weights import Weights
 
 __all__ = ["MAML", "Learner", "Network", "Outcome", "Predictor", "Reptile", "Weights"]

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from metacourse.learners.losses import Loss, as_function, checked_loss
+from metacourse.learners.weights import is_frozen
 from metacourse.tasks import Episodes
 
 Predictor = Callable[[Tensor], Tensor]
@@ -25,15 +26,29 @@ class Learner(nn.Module, ABC):
     """A rule that turns a support set into a predictor. A subclass needs only `adapt`.
 
     A learner is in training mode only while `meta_train` runs, so dropout is otherwise off.
+    Frozen parts never are.
     """
 
     transductive = False  # whether the answer to one query depends on the others
+    differentiates_query_loss = True  # which regularizers that look at predictions rely on
 
     def __init__(self, loss: Loss = F.cross_entropy) -> None:
         super().__init__()
         self.loss = as_function(loss)
         self.provenance: dict[str, Any] = {}  # how it was trained; kept in checkpoints
         self.eval()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if isinstance(value, nn.Module):  # a new module arrives in training mode
+            self.train(self.training)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for layer in self.modules():
+            if mode and layer is not self and is_frozen(layer):
+                layer.eval()
+        return self
 
     @abstractmethod
     def adapt(self, support_x: Tensor, support_y: Tensor) -> Predictor:
@@ -47,9 +62,8 @@ class Learner(nn.Module, ABC):
 
     def initial_predictor(self, support_x: Tensor) -> Predictor:
         """The model before adaptation, for regularizers that look at it."""
-        raise TypeError(
-            f"{type(self).__name__} cannot be trained with this regularizer, which needs an "
-            "initial model and a query loss that is differentiated, as in MAML."
+        raise NotImplementedError(
+            f"{type(self).__name__} has no initial_predictor, which this regularizer needs."
         )
 
     def theta(self) -> list[Tensor]:

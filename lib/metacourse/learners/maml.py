@@ -8,7 +8,8 @@ from metacourse.checks import non_negative, whole
 from metacourse.devices import bring_to
 from metacourse.learners.base import Learner, Predictor
 from metacourse.learners.losses import Loss, checked_loss
-from metacourse.learners.network import Network, Weights, gradient
+from metacourse.learners.network import Network, gradient
+from metacourse.learners.weights import Weights
 
 
 class MAML(Learner):
@@ -39,10 +40,12 @@ class MAML(Learner):
         super().__init__(loss)
         if not isinstance(model, nn.Module):
             raise TypeError(f"model must be an nn.Module, such as Conv4(ways=5), not {model!r}.")
-        self.model = model.eval()
+        if any(map(nn.parameter.is_lazy, model.parameters())):
+            raise ValueError("The model has lazy layers. Call it on one batch first, to size them.")
+        self.model = model
         self.inner_lr = non_negative("inner_lr", inner_lr)
         self.inner_steps = whole("inner_steps", inner_steps)
-        self.test_steps = whole("test_steps", inner_steps if test_steps is None else test_steps)
+        self.test_steps = None if test_steps is None else whole("test_steps", test_steps)
         self.first_order, self.transductive = bool(first_order), bool(transductive)
 
     def descend(self, f: Network, support_x: Tensor, support_y: Tensor) -> Weights:
@@ -52,7 +55,8 @@ class MAML(Learner):
             return checked_loss(self.loss, f(weights, support_x), support_y)
 
         weights = f.weights
-        for _ in range(self.inner_steps if self.training else self.test_steps):
+        steps = self.inner_steps if self.training or self.test_steps is None else self.test_steps
+        for _ in range(steps):
             slopes = gradient(support_loss, weights, differentiable=not self.first_order)
             weights = {k: torch.add(w, slopes[k], alpha=-self.inner_lr) for k, w in weights.items()}
         return weights

@@ -6,15 +6,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.modules.batchnorm import _BatchNorm
+from torch.utils._pytree import tree_map
 
 from metacourse.devices import bring_to
 from metacourse.learners.base import Predictor
 from metacourse.learners.normalisation import TaskNorm
-
-Weights = dict[str, Tensor]
+from metacourse.learners.weights import Weights, WithWeights, is_frozen
 
 
 class Network:
@@ -22,32 +21,30 @@ class Network:
 
     def __init__(self, model: nn.Module) -> None:
         self.model = model
-        everywhere = list(model.named_parameters(remove_duplicate=False))
-        names = {weight: name for name, weight in reversed(everywhere)}  # a tied weight's first
-        self.weights: Weights = {k: w for k, w in everywhere if w.requires_grad and names[w] == k}
-        self._tied = len(names) < len(everywhere)  # looking for ties on every call is slow
-        layers = dict(model.named_modules())
+        self._call = WithWeights(model)
+        self.weights = {name: w for name, w in self._call.weights.items() if w.requires_grad}
+        layers = self._call.layers
         self._recurrent = any(isinstance(layer, nn.RNNBase) for layer in layers.values())
         # Without its running statistics a layer neither uses nor updates them.
         self._hidden: dict[str, Any] = {
             buffer_name: None
             for name, layer in layers.items()
-            if isinstance(layer, _BatchNorm)
+            if isinstance(layer, _BatchNorm) and not is_frozen(layer)
             for buffer_name, _ in layer.named_buffers(name, recurse=False)
         }
         self._may_use_batch_norm = True  # until a call shows that it does not
 
     def __call__(self, weights: Weights, x: Tensor, norm: TaskNorm | None = None) -> Tensor:
         """f(weights, x). Batch norm measures `x` itself, unless `norm` brings other moments."""
+        # A copy, since the same examples pass again and the model may change them in place.
+        x = x.clone() if isinstance(x, Tensor) else tree_map(torch.clone, x)
         with (
             # Neither fused attention nor cuDNN's recurrent layers have a second derivative.
             sdpa_kernel(SDPBackend.MATH),
             torch.backends.cudnn.flags(enabled=False) if self._recurrent else nullcontext(),
             norm or TaskNorm() as used,
         ):
-            outputs = functional_call(
-                self.model, weights | self._hidden, (x,), tie_weights=self._tied
-            )
+            outputs = self._call(weights | self._hidden, x)
         self._may_use_batch_norm = bool(used.moments)
         return outputs
 

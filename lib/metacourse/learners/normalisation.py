@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
@@ -41,6 +42,9 @@ class TaskNorm(TorchFunctionMode):
             return _affine(plain.movedim(axis, -1), kwargs["weight"], kwargs["bias"]).movedim(
                 -1, axis
             )
+        if func is torch._weight_norm:  # likewise, with or without vmap
+            direction, length, axis = args
+            return direction * (length / torch.norm_except_dim(direction, 2, axis))
         return func(*args, **kwargs)
 
     def batch_norm(

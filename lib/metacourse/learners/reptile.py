@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from metacourse.learners.base import Learner, Outcome
+from metacourse.learners.base import Outcome
 from metacourse.learners.losses import Loss, checked_loss
 from metacourse.learners.maml import MAML
 from metacourse.learners.network import Network
@@ -18,7 +18,7 @@ class Reptile(MAML):
     inner step it is ordinary training on all tasks at once. The arguments are MAML's.
     """
 
-    initial_predictor = Learner.initial_predictor  # no query loss is differentiated
+    differentiates_query_loss = False
 
     def __init__(
         self,

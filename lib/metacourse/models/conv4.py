@@ -22,7 +22,7 @@ class Conv4(nn.Module):
         super().__init__()
         self.ways, self.filters = positive("ways", ways), positive("filters", filters)
         self.channels, self.size = positive("channels", channels), positive("size", size)
-        self.pooled = pooled
+        self.pooled = bool(pooled)
         if pooled and size < 16:
             raise ValueError(f"Pooling four times needs images of at least 16 pixels, not {size}.")
         self.blocks = nn.Sequential(*map(self._block, [channels, filters, filters, filters]))

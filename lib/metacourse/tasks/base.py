@@ -37,6 +37,11 @@ def _accuracy(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def _squared_error(predictions: Tensor, targets: Tensor) -> Tensor:
+    if predictions.shape != targets.shape:
+        raise ValueError(
+            f"The predictions have shape {tuple(predictions.shape)}, but the targets have "
+            f"{tuple(targets.shape)}."
+        )
     return (predictions - targets).square().mean()
 
 

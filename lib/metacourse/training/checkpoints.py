@@ -38,6 +38,10 @@ def load(
     tensors, description = files.read(path)
     if isinstance(model, Learner):
         learner = model
+        if _without_own(describe(learner)) != _without_own(description["learner"]):
+            raise CheckpointError(
+                f"The checkpoint {path} is of {description['learner']}, not of {describe(learner)}."
+            )
     else:
         given = {
             name: part for name, part in (("model", model), ("loss", loss)) if part is not None
@@ -95,6 +99,13 @@ def restore(
             )
     learner.load_state_dict(stored, assign=empty)
     learner.provenance = description["provenance"]
+
+
+def _without_own(description: Any) -> Any:
+    """Users may rename their own classes."""
+    if not isinstance(description, dict):
+        return description
+    return {name: _without_own(part) for name, part in description.items() if name != "own"}
 
 
 def _rebuild(path: PathLike, description: dict[str, Any], given: dict[str, Any]) -> Learner:

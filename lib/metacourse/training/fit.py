@@ -24,13 +24,11 @@ def check_fit(learner: Learner, tasks: Tasks, example: Episodes) -> None:
         return
     episode = example.task(0)
     with unchanged(learner), seeded(0, episode.query_y.device), torch.no_grad():
-        try:
-            shape = learner.adapt(episode.support_x, episode.support_y)(episode.query_x).shape
-        except IndexError as error:
-            raise ValueError(
-                f"The tasks are {tasks.ways}-way. Does the model give {tasks.ways} logits? "
-                f"Adapting failed with: {error}"
-            ) from error
+        try:  # if possible without a loss: on a GPU, a label beyond the logits is a fatal error
+            predictor = learner.initial_predictor(episode.support_x)
+        except (AttributeError, NotImplementedError):
+            predictor = learner.adapt(episode.support_x, episode.support_y)
+        shape = predictor(episode.query_x).shape
     if shape != (*episode.query_y.shape, tasks.ways):
         raise ValueError(
             f"The tasks are {tasks.ways}-way, so the model must give {tasks.ways} logits for each "

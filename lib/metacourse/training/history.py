@@ -62,7 +62,7 @@ class History:
                 label=f"{prefix}validation (95% interval)",
             )
         ax.set(xlabel="meta-training step", ylabel=f"{self.metric_name} after adaptation")
-        ax.set_title(self.data, parse_math=False)
+        ax.set_title(f"Meta-training on {self.data.removesuffix(', train')}", parse_math=False)
         for text in ax.legend().get_texts():
             text.set_parse_math(False)
         return ax

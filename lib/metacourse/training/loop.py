@@ -3,13 +3,13 @@
 import time
 
 from metacourse.checks import positive
-from metacourse.devices import Device, choose_device
+from metacourse.devices import Device, bring_to, choose_device
 from metacourse.learners import Learner
 from metacourse.regularizers import Regularizer
 from metacourse.tasks import Tasks
 from metacourse.training.evaluation import evaluate
 from metacourse.training.files import PathLike
-from metacourse.training.fit import check_kinds
+from metacourse.training.fit import check_fit, check_kinds
 from metacourse.training.history import History
 from metacourse.training.isolation import uninterrupted
 from metacourse.training.resume import Keeper
@@ -63,17 +63,24 @@ def meta_train(
         max(1, steps // 5) if validate_every is None else positive("validate_every", validate_every)
     )
     run = Run(learner.to(choose_device(device)), tasks, plan)
-    history, keeper = run.history, Keeper(run, checkpoint)
-    keeper.resume()
+    watched = None
     if validation is not None:
         check_kinds(learner, validation)
-        positive("validation_episodes", validation_episodes)
+        validation_episodes = positive("validation_episodes", validation_episodes)
         validation = validation.to(run.device)
-        evaluate(learner, validation, episodes=1)  # fail now, not after hours
+        watched = validation.describe() | {"episodes": validation_episodes}
+        check_fit(learner, validation, bring_to(learner, validation.sample(1)))  # not after hours
+    history, keeper = run.history, Keeper(run, checkpoint, watched)
+
+    def validation_due() -> bool:
+        due = run.step == steps or (run.step > 0 and run.step % interval == 0)
+        return validation is not None and due and run.step not in history.validation_steps[-1:]
+
+    def finished() -> bool:
+        return len(history) == steps and not validation_due()
 
     def validate_if_due() -> None:
-        due = run.step == steps or (run.step > 0 and run.step % interval == 0)
-        if validation is not None and due and run.step not in history.validation_steps[-1:]:
+        if validation is not None and validation_due():
             run.read_results()
             score = evaluate(learner, validation, validation_episodes)
             with uninterrupted():
@@ -86,8 +93,10 @@ def meta_train(
             try:
                 run.read_results()
             finally:
-                keeper.keep()
+                keeper.keep(finished())
 
+    if keeper.resume() and finished():
+        return history
     with (
         run.stepping(compile) as take_step,
         tqdm(total=steps, initial=run.step, unit="step", disable=not progress) as bar,

@@ -28,6 +28,8 @@ class Objective(nn.Module):
         objective = outcome.objective
         if self.regularizer is not None:
             penalty = self.regularizer.penalty(Adaptation(self.learner, episode, outcome))
+            if penalty.ndim:
+                raise ValueError(f"A penalty must be one number, not shape {tuple(penalty.shape)}.")
             objective = objective + self.regularizer.weight * penalty
         metric = self.tasks.metric.measure(outcome.predictions.detach(), episode.query_y)
         return objective, outcome.loss, metric
@@ -36,7 +38,15 @@ class Objective(nn.Module):
         """Sums over the chunk's tasks: (objective, query loss, metric), then each gradient."""
         objective, loss, metric = self.over_tasks(chunk)
         trainable = [weight for weight in self.parameters() if weight.requires_grad]
-        gradients = torch.autograd.grad(objective.sum(), trainable, materialize_grads=True)
+        try:
+            gradients = torch.autograd.grad(objective.sum(), trainable, materialize_grads=True)
+        except RuntimeError as error:
+            if "derivative for" not in str(error):
+                raise
+            raise RuntimeError(
+                f"PyTorch lacks a second derivative that this model needs: {error}. "
+                "Replace that layer, or use first_order=True."
+            ) from error
         with torch.no_grad():
             return [torch.stack([objective, loss, metric]).sum(1), *gradients]
 

@@ -1,7 +1,5 @@
 """Keeping a run's progress, in a file or in memory, and going on from it."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,10 +9,10 @@ from torch import Tensor
 
 from metacourse.learners import Learner
 from metacourse.training import files
-from metacourse.training.checkpoints import frozen_names, pack, restore
-from metacourse.training.description import describe
+from metacourse.training.checkpoints import pack, restore
 from metacourse.training.files import CheckpointError, PathLike
 from metacourse.training.run import Run
+from metacourse.training.settings import first_difference, plan_settings, run_settings
 
 Snapshot = tuple[dict[str, Tensor], dict[str, Any]]
 
@@ -22,47 +20,61 @@ _interrupted: WeakKeyDictionary[Learner, Snapshot] = WeakKeyDictionary()
 
 
 class Keeper:
-    """Stores a run at `path`; without a path, beside its learner until that is trained again."""
+    """Stores a run at `path`. Failing that, an unfinished run is held beside its learner."""
 
-    def __init__(self, run: Run, path: PathLike | None) -> None:
+    def __init__(self, run: Run, path: PathLike | None, validation: dict[str, Any] | None) -> None:
         self.run = run
         self.path = None if path is None else Path(path).expanduser()
-        regularizer = run.plan.regularizer
-        settings = vars(run.plan) | {
-            "regularizer": regularizer
-            and {"class": type(regularizer).__name__, **asdict(regularizer)},
-            "tasks": run.tasks.describe(),
-            "learner": describe(run.learner),
-            "frozen": frozen_names(run.learner),
-        }
-        self.settings = json.loads(json.dumps(settings, default=describe))
+        self.settings = run_settings(run, validation)
 
-    def resume(self) -> None:
-        """Go on from the stored state of this same run, if there is one."""
-        if self.path is not None and self.path.exists():
-            tensors, description = files.read(self.path)
-            if difference := self._difference(description):
-                raise CheckpointError(
-                    f"Cannot resume from {self.path}: {difference}. The file is untouched; "
-                    "use the same settings, or another checkpoint= path."
-                )
-            self._restore(tensors, description)
-        elif snapshot := _interrupted.get(self.run.learner):
-            tensors, description = snapshot
-            weights = pack(self.run.learner)[0]
-            if not self._difference(description) and all(
-                name in tensors and torch.equal(weight.cpu(), tensors[name])
-                for name, weight in weights.items()
-            ):
-                self._restore(tensors, description)
+    def resume(self) -> bool:
+        """Go on from the latest state of this same run. Says whether that was the file's."""
+        stored, held = self._stored(), self._held()
+        if latest := held or stored:
+            self._restore(*latest)
+        return held is None and stored is not None
 
-    def keep(self) -> None:
+    def keep(self, finished: bool) -> None:
         """Note on the learner how it was trained, and store what resuming needs."""
         run = self.run
         if run.step:
-            plan = {name: self.settings[name] for name in vars(run.plan)}
             origin = {"data": run.tasks.name, "protocol": run.tasks.protocol}
-            run.learner.provenance = origin | plan | {"steps_taken": run.step}
+            run.learner.provenance = origin | plan_settings(run) | {"steps_taken": run.step}
+        _interrupted[run.learner] = snapshot = self._snapshot()
+        if self.path is not None:
+            files.write(self.path, *snapshot)
+        if self.path is not None or finished:
+            del _interrupted[run.learner]
+
+    def _stored(self) -> Snapshot | None:
+        if self.path is None or not self.path.exists():
+            return None
+        tensors, description = files.read(self.path)
+        if "run" not in description:
+            difference = "it holds a saved learner, not a training run"
+        elif not len(tensors["history.loss"]):
+            return None  # it holds no work
+        else:
+            difference = first_difference(description["run"], self.settings) or ""
+        if difference:
+            raise CheckpointError(
+                f"Cannot resume from {self.path}: {difference}. The file is untouched; "
+                "use the same settings, or another checkpoint= path."
+            )
+        return tensors, description
+
+    def _held(self) -> Snapshot | None:
+        snapshot = _interrupted.get(self.run.learner)
+        if snapshot is None or snapshot[1]["run"] != self.settings:
+            return None
+        tensors, weights = snapshot[0], pack(self.run.learner)[0]
+        untouched = all(
+            k in tensors and torch.equal(w.cpu(), tensors[k]) for k, w in weights.items()
+        )
+        return snapshot if untouched else None
+
+    def _snapshot(self) -> Snapshot:
+        run = self.run
         tensors, description = pack(run.learner)
         for index, moments in run.optimizer.state_dict()["state"].items():
             tensors |= {f"adam.{index}.{name}": value for name, value in moments.items()}
@@ -70,21 +82,8 @@ class Keeper:
             if isinstance(values, list):
                 kind = torch.int64 if name == "validation_steps" else torch.float64
                 tensors[f"history.{name}"] = torch.tensor(values, dtype=kind)
-        description["run"] = self.settings
-        _interrupted.pop(run.learner, None)
-        if self.path is not None:
-            files.write(self.path, tensors, description)
-        elif run.step < run.plan.steps:
-            copies = {name: tensor.to("cpu", copy=True) for name, tensor in tensors.items()}
-            _interrupted[run.learner] = copies, description
-
-    def _difference(self, description: dict[str, Any]) -> str | None:
-        if "run" not in description:
-            return "it holds a saved learner, not a training run"
-        for name, value in self.settings.items():
-            if (stored := description["run"].get(name)) != value:
-                return f"it was made with {name}={stored}, and this run has {name}={value}"
-        return None
+        copies = {name: tensor.to("cpu", copy=True) for name, tensor in tensors.items()}
+        return copies, description | {"run": self.settings}
 
     def _restore(self, tensors: dict[str, Tensor], description: dict[str, Any]) -> None:
         run = self.run

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_flatten, tree_leaves
 
+from metacourse.learners.weights import WithWeights
 from metacourse.tasks import Episodes
 from metacourse.training.mapping import CACHE_BYTES
 from metacourse.training.objective import Objective, add_up
@@ -114,7 +115,7 @@ def _build(objective: Objective, chunk: Episodes, cores: int, compile: bool) -> 
     def flat(*tensors: Tensor) -> list[Tensor]:
         weights = dict(zip(state, tensors, strict=False))
         episodes = structure.unflatten(tensors[len(state) :])
-        return torch.func.functional_call(objective, weights, (episodes,))
+        return WithWeights(objective)(weights, episodes)
 
     # torch.compile cannot differentiate twice, but a trace holds both passes as plain operations.
     graph = make_fx(flat, tracing_mode="fake", _allow_non_fake_inputs=True)(*inputs)

@@ -18,12 +18,19 @@ def check_safe_entropy(safe_entropy: Answer) -> None:
         ),
         "The minus sign is missing.": -entropy(LOGITS),
         "Average over the queries; do not add them up.": 3 * entropy(LOGITS),
+        "Add over the labels; only the queries are averaged.": entropy(LOGITS) / 4,
         "Use natural logarithms.": entropy(LOGITS) / math.log(2),
     }
     expect(safe_entropy(LOGITS), entropy(LOGITS), mistakes)
-    certain = torch.tensor([[200.0, 0.0, 0.0]])
+    certain = torch.tensor([[200.0, 0.0, 0.0]], requires_grad=True)
     nan = "A very confident prediction gives NaN: a probability rounds to 0 before its logarithm."
-    expect(safe_entropy(certain), 0.0, {nan: math.nan})
+    result = safe_entropy(certain)
+    expect(result, 0.0, {nan: math.nan})
+    require(getattr(result, "requires_grad", False), "Return a tensor that autograd can follow.")
+    require(
+        torch.autograd.grad(result, certain)[0].isfinite().all(),
+        "The value is right, but its gradient is NaN at a very confident prediction.",
+    )
 
 
 @checker("taml-objective")
@@ -37,6 +44,12 @@ def check_taml_objective(taml_objective: Answer) -> None:
             loss + 0.5 * reduction
         ),
         "The entropy after adaptation is missing.": loss - 0.5 * entropy(before),
+        "`weight` multiplies both entropies: mind the brackets.": (
+            loss - 0.5 * entropy(before) - entropy(after)
+        ),
+        "Score the adapted logits, not the initial ones.": (
+            torch.nn.functional.cross_entropy(before, labels) - 0.5 * reduction
+        ),
         "Multiply the entropy term by `weight`.": loss - reduction,
     }
     result = taml_objective(before, after, labels, 0.5)
@@ -52,13 +65,17 @@ def check_taml_objective(taml_objective: Answer) -> None:
 
 @checker("shuffled-loss")
 def check_shuffled_loss(shuffled_loss: Answer) -> None:
-    expected = -LOGITS.log_softmax(1).mean()
-    mistakes = {
-        "That is the entropy. Every label is equally likely, whatever the model thinks.": (
-            entropy(LOGITS)
-        ),
-        "ln N is only the lowest that it can be.": math.log(4),
-        "Average over the labels; do not add them up.": 4 * expected,
-        "A loss is minus the log-probability.": -expected,
-    }
-    expect(shuffled_loss(LOGITS), expected, mistakes)
+    for logits in (torch.cat([LOGITS, LOGITS[:, :1] / 2], 1), LOGITS):
+        expected, ways = -logits.log_softmax(1).mean(), logits.shape[1]
+        result = shuffled_loss(logits)
+        mistakes = {
+            "That is the entropy. Every label is equally likely, whatever the model thinks.": (
+                entropy(logits)
+            ),
+            "ln N is only the lowest that it can be.": math.log(ways),
+            "Average over the labels; do not add them up.": ways * expected,
+            "A loss is minus the log-probability.": -expected,
+        }
+        if ways != 5:
+            mistakes = {"That is right for five labels only. Read N from `logits`.": result}
+        expect(result, expected, mistakes)

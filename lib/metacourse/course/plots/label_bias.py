@@ -30,7 +30,12 @@ def label_bias(by_labels: Mapping[str, Sequence[Record]]) -> Figure:
         ax.set_title(
             f"{plain(title)}\nTAML − MAML: {gain.mean():+.1f} ± {half_width(gain):.1f} points"
         )
-        ax.set_xticks([0, 1], METHODS)
+        chosen = {r["settings"]["entropy"]: r["settings"]["inner_lr"] for r in tested}
+        ticks = [
+            f"{METHODS[weight > 0]}\nα = {rate:g}, λ = {weight:g}"
+            for weight, rate in sorted(chosen.items())
+        ]
+        ax.set_xticks([0, 1], ticks)
         ax.set_xlim(-0.5, 1.5)
     test = tested[0]["test"]
     axes[0].set_ylabel("accuracy (%)")

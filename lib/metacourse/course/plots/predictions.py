@@ -26,7 +26,7 @@ def predictions(episode: Episodes, logits: Mapping[str, Tensor], data: str) -> F
         extent = (left, left + ways, queries, 0)
         image = ax.imshow(shades, vmin=0, vmax=1, extent=extent, interpolation="nearest")
         truths = left + array(episode.query_y)[order] + 0.5
-        ax.plot(truths, np.arange(queries) + 0.5, "o", ms=4, mfc="white", mec="black", mew=0.7)
+        ax.plot(truths, np.arange(queries) + 0.5, "o", ms=2, color="black")
         heading = f"{plain(name)}\nentropy {entropy(values.detach()):.2f}"
         ax.text(left + ways / 2, -0.2, heading, ha="center", va="bottom", size=9)
     ax.set(xlim=(0, width), ylim=(queries + 0.06 * width + 0.9, -0.075 * width))

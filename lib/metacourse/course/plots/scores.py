@@ -32,9 +32,19 @@ def score_curves(steps: Sequence[int], by_method: Mapping[str, Sequence[Score]])
     """Each method's score against the number of inner steps."""
     figure = Figure()
     ax = figure.subplots()
-    for (method, curve), marker in zip(by_method.items(), "os^Dv<>", strict=False):
+    for place, (method, curve) in enumerate(by_method.items()):
+        beside = np.add(
+            steps, 0.08 * (place - (len(by_method) - 1) / 2)
+        )  # so that none hides another
         means, widths = zip(*((score.mean, score.half_width) for score in curve), strict=True)
-        ax.errorbar(steps, means, widths, marker=marker, color=colour(method), label=plain(method))
+        ax.errorbar(
+            beside,
+            means,
+            widths,
+            marker="os^Dv"[place % 5],
+            color=colour(method),
+            label=plain(method),
+        )
     ax.set(xlabel="inner steps on the new task", xticks=steps, ylim=(0, None))
     ax.set_ylabel(f"{curve[0].metric.name} (95% interval)")
     ax.set_title(_source(curve))

@@ -1,0 +1,68 @@
+"""A run's settings as flat JSON, so that another run can be told from it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from torch import Tensor, nn
+
+from metacourse.training.checkpoints import frozen_names
+from metacourse.training.description import describe
+from metacourse.training.run import Run
+
+
+def plan_settings(run: Run) -> dict[str, Any]:
+    regularizer = run.plan.regularizer
+    described = regularizer and {"class": type(regularizer).__name__, **_attributes(regularizer)}
+    return vars(run.plan) | {"regularizer": described}
+
+
+def run_settings(run: Run, validation: dict[str, Any] | None) -> dict[str, Any]:
+    learner = run.learner
+    nested = plan_settings(run) | {
+        "tasks": run.tasks.describe(),
+        "validation": validation,
+        "learner": describe(learner),
+        "frozen": frozen_names(learner),
+        # A user's own classes are known by their plain attributes and by how they print.
+        "attributes": _attributes(learner),
+        "loss": _attributes(learner.loss) if isinstance(learner.loss, nn.Module) else None,
+        "layers": {
+            name: f"{type(layer).__name__}({re.sub(' at 0x[0-9a-fA-F]+', '', layer.extra_repr())})"
+            for name, layer in learner.named_modules()
+        },
+    }
+    return json.loads(json.dumps(dict(_flatten(nested)), default=str))
+
+
+def first_difference(stored: dict[str, Any], current: dict[str, Any]) -> str | None:
+    for name in current | stored:
+        if stored.get(name) != current.get(name):
+            return (
+                f"it was made with {name}={stored.get(name)}, and this run has {current.get(name)}"
+            )
+    return None
+
+
+def _attributes(part: Any) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in vars(part).items():
+        if name.startswith("_") or name == "training":
+            continue
+        if isinstance(value, Tensor):
+            found[name] = hashlib.sha256(repr(value.tolist()).encode()).hexdigest()
+        elif isinstance(value, bool | int | float | str):
+            found[name] = value
+        elif callable(value):
+            found[name] = describe(value)
+    return found
+
+
+def _flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
