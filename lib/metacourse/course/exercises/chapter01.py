@@ -65,7 +65,9 @@ def check_paired_interval(paired_interval: Answer) -> None:
     second = first + rng.choice([-0.2, 0, 0.2], size=400, p=[0.1, 0.6, 0.3])
     own = [half_width(first), half_width(second)]
     mistakes = {
-        "That treats the scores as independent. Subtract episode by episode first.": np.hypot(*own),
+        "That treats the scores as independent. Subtract episode by episode first.": math.hypot(
+            *own
+        ),
         "Adding the two intervals ignores the pairing. Subtract the scores first.": sum(own),
         "Keep the sign of each difference.": half_width(abs(first - second)),
     }
