@@ -1,0 +1,75 @@
+"""What ships in data/: the recorded results and the checkpoints that they describe."""
+
+import json
+
+import pytest
+import torch
+
+import metacourse as mc
+from metacourse.results import read_results, recorded, summary, write_results
+from tools.record import RECIPES
+
+SHIPPED = ["omniglot-maml", "omniglot-entropy"]
+
+
+class Replay:
+    """A logbook that can only look runs up."""
+
+    def __init__(self, name, folder):
+        self.path, self.records, self.asked = folder / f"{name}.json", recorded(name), []
+
+    def run(self, settings, test, ship_to=None):
+        (record,) = (each for each in self.records if each["settings"] == vars(settings))
+        assert ("test" in record) == test
+        self.asked.append(record)
+        return record
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_result_holds_exactly_the_runs_of_its_recipe(name, tmp_path):
+    logbook = Replay(name, tmp_path)
+    RECIPES[name](logbook)
+    assert logbook.asked == logbook.records
+    assert {record["validation"]["data"] for record in logbook.records} == {"Omniglot, validation"}
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_learner_scores_what_was_recorded(name):
+    try:
+        tasks = mc.tasks.omniglot()
+    except mc.tasks.DataUnavailable:
+        pytest.skip("needs the real Omniglot")
+    test = recorded(name)[0]["test"]
+    score = mc.evaluate(mc.pretrained(name), tasks.test, test["episodes"])
+    assert score.mean == pytest.approx(test["mean"], abs=0.002)
+    assert score.mean >= 0.94
+
+
+def test_the_shipped_learners_were_trained_alike_and_answer_a_lone_query():
+    maml, entropy = map(mc.pretrained, SHIPPED)
+    assert maml.provenance == entropy.provenance | {"regularizer": None}
+    assert entropy.provenance["regularizer"]["class"] == "Entropy"
+    episode = mc.tasks.glyphs().test.sample(1).task(0)
+    for learner in (maml, entropy):
+        predict = learner.adapt(episode.support_x, episode.support_y)
+        alone, together = predict(episode.query_x[:1]), predict(episode.query_x)
+        torch.testing.assert_close(alone, together[:1], atol=1e-3, rtol=1e-3)
+
+
+def test_a_summary_names_the_budget_data_and_protocol():
+    test = {"mean": 0.9512, "half_width": 0.004, "episodes": 2000, "data": "D", "protocol": "P"}
+    assert summary({"test": test, "settings": {"steps": 5000, "tasks_per_step": 16}}) == (
+        "95.1 ± 0.4% after 5,000 steps of 16 tasks (95% interval, 2,000 episodes; D; P)"
+    )
+
+
+def test_unknown_names_and_later_formats_are_refused(tmp_path):
+    for lookup in (recorded, mc.pretrained):
+        with pytest.raises(ValueError, match="Choose from.*omniglot-maml"):
+            lookup("../omniglot")
+    path = tmp_path / "results.json"
+    write_results(path, [{"a": 1}])
+    assert read_results(path) == [{"a": 1}]
+    path.write_text(json.dumps({"format": 2}))
+    with pytest.raises(ValueError, match="Upgrade"):
+        read_results(path)
