@@ -18,8 +18,22 @@
 # **Time:** about 40 minutes. The code runs in about a minute on a laptop.
 
 # %% [markdown] tags=["badge"]
+# To run this chapter in Colab, upload its `.ipynb` there.
 
 # %% tags=["set-up"]
+# Installs the course's library where it is missing, as in Colab.
+import glob
+import importlib.util
+
+if importlib.util.find_spec("metacourse") is None:
+    wheel = max(glob.glob("metacourse-*.whl"), default=None)
+    if wheel is None:
+        raise ModuleNotFoundError(
+            "Run `python -m pip wheel --no-deps .` in your copy of the course, upload the "
+            "metacourse-*.whl that it makes beside this notebook, and run this cell again."
+        )
+    # %pip install --quiet "{wheel}[chapters]"
+    importlib.invalidate_caches()
 
 # %%
 import torch

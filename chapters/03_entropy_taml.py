@@ -21,8 +21,22 @@
 # and iTAML, for continual learning.)
 
 # %% [markdown] tags=["badge"]
+# To run this chapter in Colab, upload its `.ipynb` there.
 
 # %% tags=["set-up"]
+# Installs the course's library where it is missing, as in Colab.
+import glob
+import importlib.util
+
+if importlib.util.find_spec("metacourse") is None:
+    wheel = max(glob.glob("metacourse-*.whl"), default=None)
+    if wheel is None:
+        raise ModuleNotFoundError(
+            "Run `python -m pip wheel --no-deps .` in your copy of the course, upload the "
+            "metacourse-*.whl that it makes beside this notebook, and run this cell again."
+        )
+    # %pip install --quiet "{wheel}[chapters]"
+    importlib.invalidate_caches()
 
 # %%
 import copy
@@ -349,7 +363,7 @@ plots.label_bias(study)
 # training episodes. The slopes are the paired differences.
 #
 # **With fixed labels, TAML helps**, with every seed. Fixing the labels costs MAML accuracy on new
-# classes, as a comparison of the two blue points shows, and it costs TAML none.
+# classes, as a comparison of the two blue points shows, while no such cost shows for TAML.
 #
 # **With shuffled labels it helps too**, by about half as much, which our story did not predict.
 # There were no memorised answers to quieten, so that part of the gain has another cause. It might
