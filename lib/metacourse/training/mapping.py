@@ -15,6 +15,7 @@ from metacourse.training.isolation import seeded, unchanged
 # On a CPU, chunks are fastest when their largest tensor about fits the cache.
 CACHE_BYTES = 10 * 2**20
 MEMORY_BYTES = 500 * 2**20
+FEWEST_TASKS = 4  # in smaller chunks, Python's overhead outweighs the cache
 
 
 class TaskMap:
@@ -47,12 +48,12 @@ class TaskMap:
         results = [self.function(episodes.task(i)) for i in range(len(episodes.query_y))]
         return tree_map(lambda *parts: torch.stack(parts), *results)
 
-    def most_tasks(self, cache_bytes: int = CACHE_BYTES) -> int:
+    def most_tasks(self, cache_bytes: int = CACHE_BYTES, fewest: int = FEWEST_TASKS) -> int:
         """How many tasks to take at once."""
         if self.device.type == "cuda":
             memory = torch.cuda.get_device_properties(self.device).total_memory
             return max(1, memory // 4 // self._total)
-        return max(1, min(cache_bytes // self._largest, MEMORY_BYTES // self._total))
+        return max(1, min(max(fewest, cache_bytes // self._largest), MEMORY_BYTES // self._total))
 
     def chunks(self, episodes: Episodes, most: int | None = None) -> Iterator[Episodes]:
         """The batch in about equal parts of at most `most` tasks."""

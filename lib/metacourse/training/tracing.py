@@ -65,9 +65,12 @@ def traced(
     if not over_tasks.vectorised:
         raise ValueError("compile=True needs a model that vmap accepts, and it rejects this one.")
     count, threads = len(batch.query_y), torch.get_num_threads()
-    shared = over_tasks.device.type == "cpu" and over_tasks.most_tasks(BYTES_WORTH_A_THREAD) < count
+    shared = (
+        over_tasks.device.type == "cpu" and over_tasks.most_tasks(BYTES_WORTH_A_THREAD, 1) < count
+    )
     cores = threads if shared else 1
-    most = min(over_tasks.most_tasks(CACHE_BYTES // (4 if compile else 2)), max(1, count // cores))
+    cached = over_tasks.most_tasks(CACHE_BYTES // (4 if compile else 2), fewest=1)
+    most = min(cached, max(1, count // cores))
     size = max(n for n in range(1, most + 1) if count % n == 0)  # one shape, one program
     program = _program(objective, batch.task(slice(size)), cores, compile)
     state = [tensor.detach() for tensor in _state(objective).values()]
