@@ -9,6 +9,7 @@ from tests.browser.lab import CHROMIUM, jupyter_lab
 from tools import pairs
 
 MOVES = 7
+LABEL = "c => c.closest('.widget-inline-hbox').querySelector('label').textContent"
 
 
 def measure(lab, chapter):
@@ -17,10 +18,10 @@ def measure(lab, chapter):
     print(f"{chapter.stem}: Run All {seconds:.1f} s")
     for number, explorer in enumerate(lab.explorers.all(), start=1):
         for control in lab.controls(explorer):
-            label = control.evaluate("c => c.closest('.widget-inline-hbox').innerText")
+            label = control.evaluate(LABEL)
             times = [lab.move(explorer, control) for _ in range(MOVES)]
             print(
-                f"  widget {number}, {label.strip().splitlines()[0]}: "
+                f"  widget {number}, {label}: "
                 f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms"
             )
 

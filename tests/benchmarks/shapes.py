@@ -1,4 +1,4 @@
-"""The training steps that are timed. The engine was tuned on the first two only."""
+"""The training steps that are timed. The engine was tuned mainly on the first two."""
 
 from typing import NamedTuple
 

@@ -18,7 +18,7 @@ def test_the_quiz_hides_the_answer_until_one_is_given():
 
     assert words("?")[1] == "?"
     assert words(truth) == ("Right.", str(truth))
-    assert words((truth + 1) % 3)[0] == f"No, it is {truth}."
+    assert words((truth + 1) % 3)[0] == f"Not {(truth + 1) % 3}: it is {truth}."
 
 
 def test_bars_are_the_scores_and_names_stay_text():

@@ -21,7 +21,7 @@ def quiz(episode: Episodes, answer: int | str, data: str) -> Figure:
     if isinstance(answer, str):
         ax.set_title("Which of the drawings on the left shows the same character as the last one?")
     else:
-        verdict = "Right." if answer == truth else f"No, it is {truth}."
+        verdict = "Right." if answer == truth else f"Not {answer}: it is {truth}."
         ax.set_title(verdict, color=GREEN if answer == truth else VERMILION, weight="bold")
         place = episode.support_y.tolist().index(truth)
         ax.add_patch(Rectangle((place, 0), 0.92, 0.92, fill=False, color=GREEN, linewidth=3))
