@@ -18,7 +18,7 @@ def fits(
     title: str,
 ) -> Figure:
     """The true curve over `x`, the support points, and each method's prediction."""
-    figure, ax = quick_axes(3.4, right=0.77)
+    figure, ax = quick_axes(3.4, left=0.11, right=0.77)
     ax.plot(array(x), array(truth), color="black", linestyle=":", label="true wave")
     for method, prediction in by_method.items():
         ax.plot(array(x), array(prediction), color=colour(method), label=plain(method))
