@@ -50,12 +50,12 @@ def check_resting_point(resting_point: Answer) -> None:
 @checker("reptile-update")
 def check_reptile_update(reptile_update: Answer) -> None:
     theta = torch.tensor([1.0, -1.0])
-    adapted = torch.tensor([[2.0, 0.0], [4.0, -1.0], [3.0, 4.0]])
-    pull = torch.tensor([2.0, 2.0])
+    adapted = torch.tensor([[2.0, 0.0], [4.0, -1.0], [3.0, 7.0]])
+    pull = torch.tensor([2.0, 3.0])
     mistakes = {
         "That moves θ away from the adapted weights.": theta - 0.25 * pull,
         "Average over the tasks; do not add them up.": theta + 0.75 * pull,
         "Go only the fraction `outer_lr` of the way.": theta + pull,
-        "Average over tasks only, which is axis 0.": theta + 0.25 * (adapted.mean() - theta),
+        "Average over tasks only, which is axis 0.": theta + 0.25 * pull.mean(),
     }
     expect(reptile_update(theta.clone(), adapted, 0.25), theta + 0.25 * pull, mistakes)
