@@ -33,7 +33,7 @@ def check_resting_point(resting_point: Answer) -> None:
     def mean_by(weights: Tensor) -> Tensor:
         return (weights * centres).sum() / weights.sum()
 
-    for steps in (2, 3):
+    for steps in (3, 4):  # at 2, forgetting the steps would look like first-order MAML
         left = (1 - 0.1 * curvatures) ** steps
         mistakes = {
             "That is where first-order MAML rests. MAML has q twice.": mean_by(curvatures * left),
