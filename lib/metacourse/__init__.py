@@ -1,6 +1,6 @@
 """The library of a course on meta-learning: tasks, learners, regularizers and one loop."""
 
-from metacourse import inequality, models, results, studies, tasks
+from metacourse import inequality, models, results, rl, studies, tasks
 from metacourse.learners import MAML, Learner, MetaLSTM, MetaSGD, Reptile
 from metacourse.regularizers import (
     L2,
@@ -47,6 +47,7 @@ __all__ = [
     "models",
     "pretrained",
     "results",
+    "rl",
     "save",
     "studies",
     "tasks",

@@ -21,6 +21,13 @@ def non_negative(name: str, value: object) -> float:
     return float(value)
 
 
+def share(name: str, value: object) -> float:
+    """`value` as a plain float from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
 def _integer(name: str, count: object, least: int, wanted: str) -> int:
     if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < least:
         raise ValueError(f"{name} must be {wanted}, not {count!r}.")

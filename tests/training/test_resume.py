@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import metacourse as mc
-from metacourse.training import files, loop
+from metacourse.training import files, driver
 from tests.references import assert_same, blobs, small_learner, weights_of
 
 
@@ -41,7 +41,7 @@ def die(episodes):
 
 
 def train_until_killed(path):
-    loop.SECONDS_BETWEEN_SAVES = -1
+    driver.SECONDS_BETWEEN_SAVES = -1
     train(small_learner(), troubled(6, die), checkpoint=path)
 
 

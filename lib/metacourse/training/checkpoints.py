@@ -5,19 +5,19 @@ from typing import Any
 from torch import Tensor, nn
 
 from metacourse.devices import Device, choose_device
-from metacourse.learners import Learner
 from metacourse.learners.losses import Loss
 from metacourse.shipped import shipped_path
 from metacourse.training import files
-from metacourse.training.description import describe, outline
+from metacourse.training.description import Storable, describe, outline
 from metacourse.training.files import CheckpointError, PathLike
 
 
-def save(learner: Learner, path: PathLike) -> None:
+def save(learner: Storable, path: PathLike) -> None:
     """Store the learner's weights, its settings and how it was trained."""
-    if not isinstance(learner, Learner):
+    if not isinstance(learner, Storable):
         raise TypeError(
-            f"save takes a learner, such as mc.MAML(model), not {type(learner).__name__}."
+            "save takes a learner, such as mc.MAML(model), or a policy, not "
+            f"{type(learner).__name__}."
         )
     files.write(path, *pack(learner))
 
@@ -28,15 +28,15 @@ def load(
     *,
     loss: Loss | None = None,
     device: Device | None = None,
-) -> Learner:
-    """The learner in a file made by `save`, or by `meta_train(checkpoint=...)`.
+) -> Any:
+    """The learner or policy in a file made by `save`, or by `meta_train(checkpoint=...)`.
 
     Built-in classes are rebuilt by name. A file holds no code, so pass in what is your own: a
     `model` (or a whole learner), which receives the weights, and a `loss`.
     """
     target = choose_device(device)
     tensors, description = files.read(path)
-    if isinstance(model, Learner):
+    if isinstance(model, Storable):
         learner = model
         if _without_own(describe(learner)) != _without_own(description["learner"]):
             raise CheckpointError(
@@ -53,15 +53,15 @@ def load(
     return learner.to(target).eval()
 
 
-def pretrained(name: str, *, device: Device | None = None) -> Learner:
-    """A learner that ships with the course: "omniglot-maml" or "omniglot-entropy"."""
+def pretrained(name: str, *, device: Device | None = None) -> Any:
+    """What ships with the course: "omniglot-maml", "omniglot-entropy" or "navigation-maml"."""
     paths = {path.stem: path for path in shipped_path("checkpoints").glob("*.safetensors")}
     if name not in paths:
         raise ValueError(f"No pretrained learner is called {name!r}. Choose from {sorted(paths)}.")
     return load(paths[name], device=device)
 
 
-def pack(learner: Learner) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def pack(learner: Storable) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """The learner's share of a checkpoint."""
     return learner.state_dict(prefix="learner."), {
         "learner": describe(learner),
@@ -70,12 +70,12 @@ def pack(learner: Learner) -> tuple[dict[str, Tensor], dict[str, Any]]:
     }
 
 
-def frozen_names(learner: Learner) -> list[str]:
+def frozen_names(learner: Storable) -> list[str]:
     return [name for name, weight in learner.named_parameters() if not weight.requires_grad]
 
 
 def restore(
-    learner: Learner, path: PathLike, tensors: dict[str, Tensor], description: dict[str, Any]
+    learner: Storable, path: PathLike, tensors: dict[str, Tensor], description: dict[str, Any]
 ) -> None:
     """Give the learner the stored weights: all of them, or after an error none."""
     prefix = "learner."
@@ -108,7 +108,7 @@ def _without_own(description: Any) -> Any:
     return {name: _without_own(part) for name, part in description.items() if name != "own"}
 
 
-def _rebuild(path: PathLike, description: dict[str, Any], given: dict[str, Any]) -> Learner:
+def _rebuild(path: PathLike, description: dict[str, Any], given: dict[str, Any]) -> Any:
     try:
         stored = description["learner"]
         parts = {"model": stored} if "own" in stored else stored["settings"]

@@ -8,11 +8,14 @@ from torch import nn
 
 from metacourse.learners import MAML, Learner, MetaLSTM, MetaSGD, Reptile
 from metacourse.learners.losses import LOSSES
-from metacourse.models import MLP, Conv4, NoConv
+from metacourse.models import MLP, Conv4, GaussianPolicy, NoConv
+
+Storable = Learner | GaussianPolicy
 
 # Each of these keeps its constructor's arguments as attributes of the same names.
 BUILT_IN: dict[str, type[nn.Module]] = {
-    cls.__name__: cls for cls in (MAML, MetaLSTM, MetaSGD, Reptile, Conv4, NoConv, MLP)
+    cls.__name__: cls
+    for cls in (MAML, MetaLSTM, MetaSGD, Reptile, Conv4, NoConv, MLP, GaussianPolicy)
 }
 
 

@@ -3,12 +3,15 @@
 import torch
 
 from metacourse.learners import Learner
+from metacourse.models import GaussianPolicy
 from metacourse.tasks import Episodes, Splits, Tasks
 from metacourse.training.isolation import seeded, unchanged
 
 
 def check_kinds(learner: Learner, tasks: Tasks) -> None:
     """Catch the two commonest slips in the arguments of `meta_train` and `evaluate`."""
+    if isinstance(learner, GaussianPolicy):
+        raise TypeError("A policy goes to mc.rl.meta_train and mc.rl.evaluate.")
     if not isinstance(learner, torch.nn.Module) or not hasattr(learner, "adapt"):
         raise TypeError(
             f"Expected a learner, such as mc.MAML(model), but got a {type(learner).__name__}."

@@ -1,12 +1,19 @@
 """What happened during meta-training."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def binned(values: list[float], most: int = 50) -> tuple[list[float], list[float]]:
+    """A curve of one value a step, averaged in up to `most` bins: steps from 1, and means."""
+    bins = np.array_split(np.arange(len(values)), min(most, len(values))) if values else []
+    curve = np.array(values)
+    return [steps.mean() + 1 for steps in bins], [curve[steps].mean() for steps in bins]
 
 
 @dataclass(repr=False)
@@ -46,14 +53,7 @@ class History:
 
         ax = ax or plt.subplots()[1]
         prefix = f"{label}, " if label else ""
-        bins = np.array_split(np.arange(len(self)), min(50, len(self))) if self.loss else []
-        metric = np.array(self.metric)
-        (line,) = ax.plot(
-            [steps.mean() + 1 for steps in bins],
-            [metric[steps].mean() for steps in bins],
-            color=color,
-            label=f"{prefix}training",
-        )
+        (line,) = ax.plot(*binned(self.metric), color=color, label=f"{prefix}training")
         if self.validation:
             ax.errorbar(
                 self.validation_steps,
@@ -65,7 +65,11 @@ class History:
                 label=f"{prefix}validation (95% interval)",
             )
         ax.set(xlabel="meta-training step", ylabel=f"{self.metric_name} after adaptation")
+        self._draw_more(ax, prefix, line.get_color())
         ax.set_title(f"Meta-training on {self.data.removesuffix(', train')}", parse_math=False)
         for text in ax.legend().get_texts():
             text.set_parse_math(False)
         return ax
+
+    def _draw_more(self, ax: "Axes", prefix: str, color: Any) -> None:
+        """For histories that hold further curves."""

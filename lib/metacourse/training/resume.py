@@ -5,24 +5,25 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from metacourse.learners import Learner
 from metacourse.training import files
 from metacourse.training.checkpoints import pack, restore
 from metacourse.training.files import CheckpointError, PathLike
-from metacourse.training.run import Run
 from metacourse.training.settings import first_difference, plan_settings, run_settings
+from metacourse.training.state import RunState
 
 Snapshot = tuple[dict[str, Tensor], dict[str, Any]]
 
-_interrupted: WeakKeyDictionary[Learner, Snapshot] = WeakKeyDictionary()
+_interrupted: WeakKeyDictionary[nn.Module, Snapshot] = WeakKeyDictionary()
 
 
 class Keeper:
     """Stores a run at `path`. Failing that, an unfinished run is held beside its learner."""
 
-    def __init__(self, run: Run, path: PathLike | None, validation: dict[str, Any] | None) -> None:
+    def __init__(
+        self, run: RunState, path: PathLike | None, validation: dict[str, Any] | None
+    ) -> None:
         self.run = run
         self.path = None if path is None else Path(path).expanduser()
         self.settings = run_settings(run, validation)
@@ -76,8 +77,7 @@ class Keeper:
     def _snapshot(self) -> Snapshot:
         run = self.run
         tensors, description = pack(run.learner)
-        for index, moments in run.optimizer.state_dict()["state"].items():
-            tensors |= {f"adam.{index}.{name}": value for name, value in moments.items()}
+        tensors |= run.optimizer_state()
         for name, values in vars(run.history).items():
             if isinstance(values, list):
                 kind = torch.int64 if name == "validation_steps" else torch.float64
@@ -88,14 +88,7 @@ class Keeper:
     def _restore(self, tensors: dict[str, Tensor], description: dict[str, Any]) -> None:
         run = self.run
         restore(run.learner, self.path or "in memory", tensors, description)
-        adam = run.optimizer.state_dict()
+        run.restore_optimizer(tensors)
         for key, tensor in tensors.items():
-            part, _, name = key.partition(".")
-            if part == "history":
-                setattr(run.history, name, tensor.tolist())
-            elif part == "adam":
-                index, moment = name.split(".")
-                if moment != "step":  # the fused optimizer needs its weight's memory layout
-                    tensor = torch.empty_like(run.weights[int(index)]).copy_(tensor)
-                adam["state"].setdefault(int(index), {})[moment] = tensor.clone()
-        run.optimizer.load_state_dict(adam)
+            if key.startswith("history."):
+                setattr(run.history, key.removeprefix("history."), tensor.tolist())

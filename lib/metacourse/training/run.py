@@ -9,46 +9,32 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from metacourse.checks import non_negative, positive, whole
+from metacourse.checks import non_negative
 from metacourse.devices import bring_to, device_of
 from metacourse.learners import Learner
 from metacourse.learners.weights import trainable_weights
-from metacourse.regularizers import Regularizer
 from metacourse.tasks import Episodes, Tasks
 from metacourse.training.engines import can_record, recorded, repays_recording
 from metacourse.training.history import History
 from metacourse.training.isolation import seeded
 from metacourse.training.objective import Objective
+from metacourse.training.state import Budget, RunState
 
 
 @dataclass
-class Plan:
+class Plan(Budget):
     """The settings that decide where a run ends. `meta_train` explains them."""
 
-    steps: int
-    tasks_per_step: int
-    regularizer: Regularizer | None
-    seed: int
     lr: float
     schedule: str
     clip: float | None
 
     def __post_init__(self) -> None:
-        self.steps = positive("steps", self.steps)
-        self.tasks_per_step = positive("tasks_per_step", self.tasks_per_step)
-        self.seed, self.lr = whole("seed", self.seed), non_negative("lr", self.lr)
+        super().__post_init__()
+        self.lr = non_negative("lr", self.lr)
         self.clip = None if self.clip is None else non_negative("clip", self.clip)
         if self.schedule not in ("cosine", "constant"):
             raise ValueError(f'schedule must be "cosine" or "constant", not {self.schedule!r}.')
-        if not isinstance(self.regularizer, Regularizer | None):
-            raise TypeError(
-                f"regularizer must be one such as mc.Entropy(weight=0.1), not {self.regularizer!r}."
-            )
-        if self.regularizer and self.regularizer.couples_tasks and self.tasks_per_step < 2:
-            raise ValueError(
-                f"{type(self.regularizer).__name__} compares the tasks of a step, so one task is "
-                "too few: tasks_per_step must be at least 2."
-            )
 
     def lr_at(self, step: int) -> float:
         if self.schedule == "constant":
@@ -56,18 +42,20 @@ class Plan:
         return self.lr * (1 + math.cos(math.pi * step / self.steps)) / 2
 
 
-class Run:
-    """Episodes and dropout depend on (seed, step) alone, so a run can go on from any step."""
+class Run(RunState):
+    """A supervised learner under Adam."""
+
+    learner: Learner
+    tasks: Tasks
+    plan: Plan
 
     def __init__(self, learner: Learner, tasks: Tasks, plan: Plan) -> None:
-        self.learner, self.plan = learner, plan
-        self.device = device_of(learner)
-        self.tasks = tasks.to(self.device)
+        history = History(tasks.metric.name, tasks.name)
+        super().__init__(learner, tasks.to(device_of(learner)), plan, history)
         self.weights = trainable_weights(learner)
         if not self.weights:
             raise ValueError(f"This {type(learner).__name__} has no trainable parameters.")
         self.optimizer = torch.optim.Adam(self.weights, plan.lr, fused=True)
-        self.history = History(tasks.metric.name, tasks.name)
         # The fused optimizer skips its update while this is 1, without the CPU having to look.
         self._diverged = torch.zeros((), dtype=torch.float32, device=self.device)
         self.optimizer.found_inf = self._diverged  # type: ignore[attr-defined]
@@ -75,7 +63,6 @@ class Run:
 
     @property
     def step(self) -> int:
-        """How many steps have been taken."""
         return len(self.history) + len(self._unread)
 
     @contextmanager
@@ -120,6 +107,23 @@ class Run:
             self.history.metric.append(metric)
             self.history.index += coupled[:1]
             self.history.initial_loss += coupled[1:2]
+
+    def optimizer_state(self) -> dict[str, Tensor]:
+        return {
+            f"adam.{index}.{name}": value
+            for index, moments in self.optimizer.state_dict()["state"].items()
+            for name, value in moments.items()
+        }
+
+    def restore_optimizer(self, tensors: dict[str, Tensor]) -> None:
+        adam = self.optimizer.state_dict()
+        for key, tensor in tensors.items():
+            if key.startswith("adam."):
+                _, index, moment = key.split(".")
+                if moment != "step":  # the fused optimizer needs its weight's memory layout
+                    tensor = torch.empty_like(self.weights[int(index)]).copy_(tensor)
+                adam["state"].setdefault(int(index), {})[moment] = tensor.clone()
+        self.optimizer.load_state_dict(adam)
 
     def _episodes(self) -> Episodes:
         drawn = self.tasks.sample(self.plan.tasks_per_step, (self.plan.seed, self.step))

@@ -19,9 +19,10 @@ class Score:
     metric: Metric
     data: str
     protocol: str
-    modes: tuple[str, ...]  # "inductive" or "transductive": one, or two in a difference
+    modes: tuple[str, ...]  # such as "inductive" or "after 1 update": one, or two in a difference
     episodes: dict[str, Any]  # equal exactly when the episodes were the same
     calibration: Calibration | None = None  # in classification
+    unit: str = "episodes"  # what each value scores
 
     @property
     def mean(self) -> float:
@@ -56,6 +57,6 @@ class Score:
             value += " points" if paired else "%"
         return (
             f"{'paired difference in ' if paired else ''}{self.metric.name} {value} "
-            f"(95% interval, {len(self.values):,} episodes; {self.data}; {self.protocol}; "
+            f"(95% interval, {len(self.values):,} {self.unit}; {self.data}; {self.protocol}; "
             f"{' minus '.join(dict.fromkeys(self.modes))})"
         )

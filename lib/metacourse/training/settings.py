@@ -9,33 +9,38 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from metacourse.learners.weights import trainable_weights
 from metacourse.training.checkpoints import frozen_names
 from metacourse.training.description import describe
 from metacourse.training.objective import value_and_slopes
-from metacourse.training.run import Run
+from metacourse.training.state import RunState
 
 
-def plan_settings(run: Run) -> dict[str, Any]:
+def plan_settings(run: RunState) -> dict[str, Any]:
     regularizer = run.plan.regularizer
-    described = regularizer and {"class": type(regularizer).__name__, **_attributes(regularizer)}
+    described = regularizer and {
+        "class": type(regularizer).__name__,
+        **plain_attributes(regularizer),
+    }
     if regularizer and described and regularizer.couples_tasks:
         # A name does not tell one lambda or partial from another, but a value does.
-        probe = torch.arange(1.0, run.plan.tasks_per_step + 1).square().to(run.weights[0])
+        probe = torch.arange(1.0, run.plan.tasks_per_step + 1).square()
+        probe = probe.to(trainable_weights(run.learner)[0])
         term, _ = value_and_slopes(regularizer, probe)
         described["value_on_squares"] = f"{term:.4g}"
     return vars(run.plan) | {"regularizer": described}
 
 
-def run_settings(run: Run, validation: dict[str, Any] | None) -> dict[str, Any]:
-    learner = run.learner
+def run_settings(run: RunState, validation: dict[str, Any] | None) -> dict[str, Any]:
+    learner, loss = run.learner, getattr(run.learner, "loss", None)
     nested = plan_settings(run) | {
         "tasks": run.tasks.describe(),
         "validation": validation,
         "learner": describe(learner),
         "frozen": frozen_names(learner),
         # A user's own classes are known by their plain attributes and by how they print.
-        "attributes": _attributes(learner),
-        "loss": _attributes(learner.loss) if isinstance(learner.loss, nn.Module) else None,
+        "attributes": plain_attributes(learner),
+        "loss": plain_attributes(loss) if isinstance(loss, nn.Module) else None,
         "layers": {
             name: f"{type(layer).__name__}({re.sub(' at 0x[0-9a-fA-F]+', '', layer.extra_repr())})"
             for name, layer in learner.named_modules()
@@ -53,7 +58,8 @@ def first_difference(stored: dict[str, Any], current: dict[str, Any]) -> str | N
     return None
 
 
-def _attributes(part: Any) -> dict[str, Any]:
+def plain_attributes(part: Any) -> dict[str, Any]:
+    """Its public numbers, texts, tensors and functions, as JSON values."""
     found: dict[str, Any] = {}
     for name, value in vars(part).items():
         if name.startswith("_") or name == "training":

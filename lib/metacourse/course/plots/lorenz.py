@@ -16,6 +16,7 @@ from metacourse.course.style import colour
 from metacourse.inequality import theil
 from metacourse.intervals import half_width
 from metacourse.training import History
+from metacourse.training.history import binned
 
 Losses = Sequence[float] | np.ndarray | Tensor
 
@@ -111,10 +112,8 @@ def index_and_level(
     index, level, curves = figure.subplots(1, 3)
     curves.plot(array(x), array(waves)[..., 0].T, color="#DDDDDD", linewidth=0.8)
     for weight, history in histories.items():
-        bins = np.array_split(np.arange(len(history)), min(40, len(history)))
-        steps = [chosen.mean() + 1 for chosen in bins]
         for ax, values in ((index, history.index), (level, history.initial_loss)):
-            ax.plot(steps, [np.take(values, chosen).mean() for chosen in bins], **_run(weight))
+            ax.plot(*binned(values, 40), **_run(weight))
         curves.plot(array(x), array(starts[weight]), **_run(weight))
     index.set(title="Theil index", xlabel="step", ylim=(0, None))
     level.set(title="Mean initial loss", xlabel="step")

@@ -1,0 +1,34 @@
+"""Noticing a policy that has learned to do badly before it adapts."""
+
+import numpy as np
+import torch
+
+from metacourse.devices import device_of
+from metacourse.intervals import half_width
+from metacourse.models import GaussianPolicy
+from metacourse.rl.families import TaskFamily
+from metacourse.rl.rollouts import roll_out
+
+RECENT_STEPS = 10
+
+
+class FleeingWarning(UserWarning):
+    """Before adapting, the trained policy does worse than random actions."""
+
+
+def fleeing(policy: GaussianPolicy, family: TaskFamily, initial_returns: list[float]) -> str | None:
+    """What to tell the user, if a run's last returns before adaptation are clearly too low."""
+    recent = initial_returns[-RECENT_STEPS:]
+    if len(initial_returns) < 2 * RECENT_STEPS or not policy.inner_steps:
+        return None  # it may not have left its random start yet
+    with torch.random.fork_rng([]):
+        blind = GaussianPolicy(family.observations, family.actions, ()).to(device_of(policy))
+    tasks = family.sample(400)
+    chance = roll_out(blind, family, tasks, 2, weights=0 * blind.weights()).returns.cpu().numpy()
+    if np.median(recent) >= chance.mean() - half_width(chance):
+        return None
+    return (
+        f"Before adapting, this policy's return is {np.median(recent):.3g}, and random actions "
+        f"earn {chance.mean():.3g}. It may be fleeing from every task, which makes their losses "
+        "equal. Lower the regularizer's weight, or inner_lr."
+    )
