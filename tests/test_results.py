@@ -8,7 +8,9 @@ import torch
 import metacourse as mc
 from metacourse.results import read_results, recorded, summary, write_results
 from metacourse.studies.definition import read_study, shipped_studies
-from metacourse.studies.tuning import stages
+from metacourse.studies.laboratory import Laboratory
+from metacourse.studies.store import Store
+from metacourse.studies.tuning import Request
 from tools.record import RECIPES
 
 SHIPPED = ["omniglot-maml", "omniglot-entropy"]
@@ -35,10 +37,13 @@ def test_each_result_holds_exactly_the_runs_of_its_recipe(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", shipped_studies())
-def test_each_study_holds_exactly_the_runs_that_its_file_asks_for(name):
+def test_each_study_holds_exactly_the_runs_that_its_file_asks_for(name, tmp_path):
     study, records = read_study(name), iter(recorded(name))
+    laboratory = Laboratory(study, {"omniglot": mc.tasks.glyphs}, Store(tmp_path), None)
+    keys = {laboratory.key(Request(arm.settings, 1, True)) for arm in study.arms}
+    assert len(keys) == len(study.arms)
     for arm in study.arms:
-        asking, answers = stages(arm, study), None
+        asking, answers = laboratory.stages(arm), None
         with pytest.raises(StopIteration):
             while True:
                 requests = asking.send(answers)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -135,6 +135,7 @@ class Inequality(Regularizer):
     Args:
         index: Maps the tasks' losses at θ to one number, as `mc.inequality.theil` does. Give an
             order or an aversion with `functools.partial` or a lambda.
+        weight: λ. By default 1, and 0.1 in `mc.rl.meta_train`.
         examples: Whether those losses are on the "query" or the "support" examples.
     """
 
@@ -142,14 +143,21 @@ class Inequality(Regularizer):
     examples: str
 
     def __init__(
-        self, index: Callable[[Tensor], Tensor], weight: float = 1.0, examples: str = "query"
+        self,
+        index: Callable[[Tensor], Tensor],
+        weight: float | None = None,
+        examples: str = "query",
     ) -> None:
-        super().__init__(weight)
+        super().__init__(1.0 if weight is None else weight)
         if not callable(index):
             raise TypeError(f"index must be a function such as mc.inequality.theil, not {index!r}.")
         if examples not in ("query", "support"):
             raise ValueError(f'examples must be "query" or "support", not {examples!r}.')
-        vars(self).update(index=index, examples=examples)
+        vars(self).update(index=index, examples=examples, _weighted=weight is not None)
+
+    def with_default(self, weight: float) -> "Inequality":
+        """The same regularizer, with `weight` if it was given none."""
+        return self if vars(self).get("_weighted", True) else replace(self, weight=weight)
 
     def penalty(self, task: Adaptation) -> Tensor:
         return task.loss_before if self.examples == "query" else task.support_loss_before

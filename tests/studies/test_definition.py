@@ -2,10 +2,7 @@ import numpy as np
 import pytest
 
 import metacourse as mc
-from metacourse.studies.definition import read_study, shipped_studies
-from metacourse.studies.laboratory import Laboratory
-from metacourse.studies.store import Store
-from metacourse.studies.tuning import Request
+from metacourse.studies.definition import read_study
 from tests.studies.examples import TINY, TINY_TOML
 
 
@@ -94,11 +91,3 @@ def test_an_unreadable_file_is_named(content, message, tmp_path):
     (tmp_path / "mine.toml").write_bytes(content)
     with pytest.raises(ValueError, match=f"mine.toml.*{message}"):
         read_study(tmp_path / "mine.toml")
-
-
-@pytest.mark.parametrize("name", shipped_studies())
-def test_every_method_of_a_shipped_study_can_be_built(name, tmp_path):
-    study, stand_in = read_study(name), {"omniglot": mc.tasks.glyphs}
-    laboratory = Laboratory(study, stand_in, Store(tmp_path), None)
-    keys = {laboratory.key(Request(arm.settings, 1, True)) for arm in study.arms}
-    assert len(keys) == len(study.arms)

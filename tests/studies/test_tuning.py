@@ -2,7 +2,10 @@ import math
 
 import pytest
 
+import metacourse as mc
 from metacourse.studies.definition import read_study
+from metacourse.studies.laboratory import Laboratory
+from metacourse.studies.store import Store
 from metacourse.studies.tuning import RATE, WEIGHT, stages
 from tests.studies.examples import TINY
 
@@ -10,9 +13,9 @@ STUDY = read_study(TINY | {"tuning": {"inner_lr": [1, 4, 16], "weight": [0.1, 1,
 BASELINE, TAML = STUDY.arms
 
 
-def play(arm, error, higher_is_better=False):
+def play(arm, error, higher_is_better=False, stages=lambda arm: stages(arm, STUDY)):
     """Every request of the arm, when validation gives `error(α, λ)`, or None on diverging."""
-    asking, asked, records = stages(arm, STUDY), [], None
+    asking, asked, records = stages(arm), [], None
     while not asked or not asked[-1].test:
         requests = asking.send(records)
         asked += requests
@@ -48,7 +51,15 @@ def test_a_diverged_try_is_never_picked():
     assert choices(play(TAML, lambda rate, _: None if rate < 16 else 1e9))[-1] == (16, 1)
 
 
-def test_a_gates_rate_stays_below_one():
-    change = {"learner": "MetaLSTM", "tuning": {"inner_lr": [0.1, 0.6]}}
-    (arm,) = read_study(TINY | {"methods": {"LSTM": change}}).arms
-    assert 0.6 < choices(play(arm, lambda rate, _: -rate))[-1][0] < 1
+@pytest.mark.parametrize("name", ["MetaLSTM", "Mine", "made"])
+def test_a_gates_rate_stays_below_one(name, tmp_path):
+    class Mine(mc.MetaLSTM):
+        pass
+
+    own = {"Mine": Mine, "made": lambda model, **settings: mc.MetaLSTM(model, **settings)}
+    change = {"learner": name, "tuning": {"inner_lr": [0.1, 0.6]}}
+    longer = {"tuning": {"inner_lr": [0.1, 0.2, 0.3, 0.4, 0.5]}}
+    study = read_study(TINY | {"methods": {"LSTM": change, "MAML": longer}})
+    laboratory = Laboratory(study, own, Store(tmp_path), None)
+    asked = play(study.arms[0], lambda rate, _: -rate, stages=laboratory.stages)
+    assert 0.6 < choices(asked)[-1][0] < 1

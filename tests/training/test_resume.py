@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import metacourse as mc
-from metacourse.training import files, driver
+from metacourse.training import driver, files, loop
 from tests.references import assert_same, blobs, small_learner, weights_of
 
 

@@ -1,5 +1,6 @@
 """What every learner offers to `meta_train` and `evaluate`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
@@ -31,6 +32,7 @@ class Learner(nn.Module, ABC):
 
     transductive = False  # whether the answer to one query depends on the others
     differentiates_query_loss = True  # which regularizers that look at predictions rely on
+    inner_lr_below = math.inf  # a study tunes no inner rate up to this
 
     def __init__(self, loss: Loss = F.cross_entropy) -> None:
         super().__init__()

@@ -22,6 +22,8 @@ class MetaLSTM(MAML):
     is taken. The input gate starts near `inner_lr`. The other arguments are MAML's.
     """
 
+    inner_lr_below = 1.0
+
     def __init__(
         self,
         model: nn.Module,
@@ -42,7 +44,7 @@ class MetaLSTM(MAML):
             first_order=True,
             transductive=transductive,
         )
-        if not 0 < self.inner_lr < 1:
+        if not 0 < self.inner_lr < self.inner_lr_below:
             raise ValueError(f"inner_lr starts a gate, so it lies between 0 and 1, not {inner_lr}.")
         self.hidden = positive("hidden", hidden)
         like = next(model.parameters(), torch.empty(0))

@@ -16,6 +16,12 @@ LEAST_LOG_STD = math.log(1e-6)
 CACHE_ROWS = 4000  # on a CPU, this many observations at a time stay in the cache
 
 
+def tasks_at_once(observations: Tensor) -> int:
+    """How many tasks to take together, of tasks × … × numbers."""
+    rows = max(1, observations.shape[1:-1].numel())
+    return max(1, CACHE_ROWS // rows if observations.is_cpu else len(observations))
+
+
 class GaussianPolicy(nn.Module):
     """π(a | s): a normal distribution with a ReLU network's mean and a learned spread.
 
@@ -93,8 +99,7 @@ class GaussianPolicy(nn.Module):
             )
         log_std, *layers = self.unpack(weights.view(-1, weights.shape[-1]))
         rows = x.reshape(len(log_std), -1, inputs)
-        together = max(1, CACHE_ROWS // max(1, rows.shape[1])) if x.is_cpu else len(rows)
-        parts = zip(*(each.split(together) for each in (rows, *layers)), strict=True)
+        parts = zip(*(each.split(tasks_at_once(rows)) for each in (rows, *layers)), strict=True)
         mean = torch.cat([self.mean(*part) for part in parts]).view(*x.shape[:-1], self.actions)
         std = self.std(log_std).view(*weights.shape[:-1], *[1] * (x.ndim - weights.ndim), -1)
         return Normal(mean, std, validate_args=False)

@@ -9,11 +9,14 @@ from torch.distributions import Normal
 
 from metacourse.checks import whole
 from metacourse.models import GaussianPolicy
+from metacourse.models.policy import tasks_at_once
 from metacourse.rl.advantages import advantages
 from metacourse.rl.families import TaskFamily
 from metacourse.rl.rollouts import Rollouts, checked_tasks, roll_out
 from metacourse.tasks import Seed
 from metacourse.tasks.sampling import seed_number
+
+FEWEST_STEPS = 200  # of a task, that thinning leaves
 
 
 class Experience(NamedTuple):
@@ -35,15 +38,15 @@ class Experience(NamedTuple):
 
     def thinned(self, fraction: float) -> "Experience":
         """A random part of each task's steps, spread evenly over its rollouts and their length."""
-        if fraction == 1:
+        steps = self.shares.shape[1:].numel()
+        if (count := max(FEWEST_STEPS, math.ceil(fraction * steps))) >= steps:
             return self
         reached = self.shares.flatten(1).double().cumsum(1)
-        count = math.ceil(fraction * reached.shape[1])
         marks = torch.arange(1, count + 1) - torch.rand(len(reached), count, dtype=torch.float64)
         picks = torch.searchsorted(reached, marks.to(reached.device) / count * reached[:, -1:])
         rows = torch.arange(len(picks), device=picks.device)[:, None]
-        *fields, shares = (field.flatten(1, 2)[rows, picks][:, None] for field in self)
-        return self._make([*fields, torch.full_like(shares, 1 / count)])
+        seen, actions, gains, shares = (field.flatten(1, 2)[rows, picks][:, None] for field in self)
+        return Experience(seen, actions, gains, torch.full_like(shares, 1 / count))
 
 
 def log_likelihood(distribution: Normal, actions: Tensor) -> Tensor:
@@ -57,12 +60,19 @@ class Gradient:
         self, policy: GaussianPolicy, weights: Tensor, batch: Experience, graph: bool = False
     ) -> None:
         self.weights = weights.detach().requires_grad_()
+        size, parts = tasks_at_once(batch.observations), []
         with torch.enable_grad():
-            self.distribution = policy(batch.observations, self.weights)
-            self.log_likelihood = log_likelihood(self.distribution, batch.actions)
-            losses = -batch.mean(batch.advantages * self.log_likelihood)
-            # No task's loss depends on another's row, so one backward pass serves them all.
-            (self.value,) = torch.autograd.grad(losses.sum(), self.weights, create_graph=graph)
+            # Autograd retraces this order, so a Hessian product also stays in the cache.
+            for rows, *fields in zip(*(x.split(size) for x in (self.weights, *batch)), strict=True):
+                part = Experience(*fields)
+                acting = policy(part.observations, rows)
+                log_p = log_likelihood(acting, part.actions)
+                # No task's loss depends on another's row, so one backward pass serves them all.
+                loss = -part.mean(part.advantages * log_p).sum()
+                (slopes,) = torch.autograd.grad(loss, rows, create_graph=graph)
+                parts.append((slopes, log_p, acting.mean.detach(), acting.stddev.detach()))
+            self.value, self.log_likelihood, mean, std = map(torch.cat, zip(*parts, strict=True))
+        self.distribution = Normal(mean, std, validate_args=False)
 
     def hessian_product(self, vectors: Tensor) -> Tensor:
         return torch.autograd.grad(self.value, self.weights, vectors, retain_graph=True)[0]

@@ -1,5 +1,7 @@
 """What a family of reinforcement-learning tasks offers."""
 
+import hashlib
+import json
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -9,7 +11,6 @@ from torch import Tensor
 from metacourse.checks import positive
 from metacourse.tasks import Metric, Seed
 from metacourse.training.isolation import seeded
-from metacourse.training.settings import plain_attributes
 
 
 def _total(rewards: Tensor, running: Tensor) -> Tensor:
@@ -69,10 +70,19 @@ class TaskFamily(ABC):
         return f"up to {self.horizon} steps a rollout"
 
     def describe(self) -> dict[str, Any]:
-        """JSON values that tell this family from another: its settings, and some of its tasks."""
-        sizes = {"horizon": self.horizon, "best_return": self.best_return}
-        drawn = [f"{total:.4g}" for total in self.sample(64).double().sum(0).tolist()]
-        return {"kind": self.name, **plain_attributes(self), **sizes, "drawn": " ".join(drawn)}
+        """JSON values that tell this family from another: its public data, and some tasks."""
+        drawn = " ".join(f"{total:.4g}" for total in self.sample(64).double().sum(0).tolist())
+        public = {name: getattr(self, name) for name in dir(self) if not name.startswith("_")}
+        data = {k: _short(v) for k, v in public.items() if not callable(v) and k != "metric"}
+        return data | {"drawn": drawn}
 
     def __repr__(self) -> str:
         return f"{self.name} ({self.protocol})"
+
+
+def _short(value: Any) -> str:
+    def plain(part: Any) -> Any:
+        return part.tolist() if hasattr(part, "tolist") else type(part).__name__
+
+    text = value if isinstance(value, str) else json.dumps(value, default=plain, skipkeys=True)
+    return text if len(text) <= 64 else hashlib.sha256(text.encode()).hexdigest()

@@ -36,15 +36,15 @@ def meta_train(
     device: Device | None = None,
     progress: bool = True,
 ) -> PolicyHistory:
-    """Train `policy` in place by MAML-TRPO. It validates and resumes as `mc.meta_train` does.
+    """Train `policy` in place by MAML-TRPO. It resumes as `mc.meta_train` does.
 
     Args:
         rollouts: For each task, before each update and after the last.
         regularizer: An index of the tasks' losses before adaptation, which makes this TAML.
         seed: Decides the tasks and the actions. Seed the initial weights with `torch.manual_seed`.
         max_kl: How far one step may move the adapted policies.
-        fisher_share: The part of the rollouts' steps from which the Fisher matrix is estimated.
-            The gradient and the line search use them all.
+        fisher_share: The part of the rollouts' steps from which the Fisher matrix is estimated,
+            but at least 200 a task. The gradient and the line search use them all.
     """
     check_fit(policy, family)
     plan = Plan(steps, tasks_per_step, regularizer, seed, rollouts, max_kl, fisher_share)

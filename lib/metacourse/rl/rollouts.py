@@ -53,7 +53,7 @@ def roll_out(
         noise = torch.randn(family.horizon, len(tasks), rollouts, family.actions)
         noise = bring_to(policy, noise) * policy.std(log_std)
         tasks = tasks[:, None].repeat(1, rollouts, 1)
-        states, steps = family.start(tasks), []
+        states, steps = family.start(tasks), list[tuple[Tensor, ...]]()
         for jitter in noise:
             seen = family.observe(states)
             if not steps:

@@ -18,6 +18,8 @@ from metacourse.rl.trpo import line_search, natural_step
 from metacourse.training.isolation import seeded
 from metacourse.training.state import Budget, RunState
 
+DEFAULT_WEIGHT = 0.1  # at 1, the index pulls harder than the return does
+
 
 @dataclass
 class Plan(Budget):
@@ -35,6 +37,7 @@ class Plan(Budget):
                 f"mc.Inequality(mc.inequality.theil, weight=0.1), not {self.regularizer!r}."
             )
         super().__post_init__()
+        self.regularizer = self.regularizer and self.regularizer.with_default(DEFAULT_WEIGHT)
         self.rollouts = positive("rollouts", self.rollouts)
         self.max_kl = non_negative("max_kl", self.max_kl)
         self.fisher_share = share("fisher_share", self.fisher_share)

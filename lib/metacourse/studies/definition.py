@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from metacourse.checks import positive
+from metacourse.checks import positive, whole
 from metacourse.shipped import shipped_path
 from metacourse.training.files import PathLike
 
@@ -20,6 +20,7 @@ Source = PathLike | Mapping[str, Any]
 
 PARTS = ("data", "model", "learner", "regularizer")  # each has a name, and its own arguments
 TABLES = (*PARTS, "training", "tuning")
+KEYS = ("name", "title", "seeds", "episodes", "adaptation_steps", "grid", "methods")
 TUNING_KEYS = ("inner_lr", "weight", "steps")
 MOST_BYTES, MOST_RUNS = 2**20, 100_000
 
@@ -42,6 +43,7 @@ class Study:
     title: str
     seeds: int
     episodes: int
+    adaptation_steps: int | None  # to which a policy is measured
     arms: list[Arm]  # in each cell, the first is the baseline
 
     @cached_property
@@ -108,7 +110,7 @@ def _plain(tables: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _study(tables: dict[str, Any], name: str) -> Study:
-    check_names(tables, ["name", "title", "seeds", "episodes", "grid", "methods", *TABLES], "key")
+    check_names(tables, [*KEYS, *TABLES], "key")
     name = str(tables.get("name", name))
     if Path(name).name != name or name in ("", ".."):
         raise ValueError(f"name must be fit to name a file, unlike {name!r}.")
@@ -125,7 +127,9 @@ def _study(tables: dict[str, Any], name: str) -> Study:
     cells = [dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values())]
     arms = [_arm(method, cell, shared, changes[method]) for cell in cells for method in methods]
     episodes = positive("episodes", tables.get("episodes", 600))
-    study = Study(name, str(tables.get("title", name)), seeds, episodes, arms)
+    updates = tables.get("adaptation_steps")
+    updates = None if updates is None else whole("adaptation_steps", updates)
+    study = Study(name, str(tables.get("title", name)), seeds, episodes, updates, arms)
     _check_size(len(arms) * (study.tries + seeds))
     return study
 
@@ -153,7 +157,8 @@ def _arm(method: str, cell: Settings, shared: Settings, change: Settings) -> Arm
             raise ValueError(f"tuning.{key} must list numbers, 0 or more, not {tuning[key]!r}.")
     rates, weights = (sorted(map(float, tuning.get(key, []))) for key in ("inner_lr", "weight"))
     steps = positive("tuning.steps", tuning["steps"]) if "steps" in tuning else None
-    return Arm(method, cell, settings, rates, weights, steps)
+    untrained = settings.get("training.steps") == 0
+    return Arm(method, cell, settings, rates, weights, None if untrained else steps)
 
 
 def _settings(tables: Mapping[str, Any], where: str) -> Settings:

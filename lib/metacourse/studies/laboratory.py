@@ -2,23 +2,25 @@
 
 import hashlib
 import json
+import math
 import pickle
+from collections.abc import Generator
 from typing import Any
 
 import torch
 
-from metacourse.learners import Learner
 from metacourse.results import Record
-from metacourse.studies.compiling import repays_compiling
+from metacourse.rl import TaskFamily
 from metacourse.studies.definition import Arm, Settings, Study, section
 from metacourse.studies.identity import digest
 from metacourse.studies.packing import pack
-from metacourse.studies.parts import Own, build_learner, build_tasks, own_parts
+from metacourse.studies.parts import Own, build_tasks, own_parts
+from metacourse.studies.reinforcement import PolicyTrial
 from metacourse.studies.store import Store
-from metacourse.studies.trial import all_seeded, conduct, prepare, rehearse
+from metacourse.studies.supervised import SupervisedTrial
+from metacourse.studies.trial import Trial, all_seeded
 from metacourse.studies.tuning import RATE, Request, stages
-from metacourse.tasks import Splits, Tasks
-from metacourse.training.run import Plan
+from metacourse.tasks import Splits
 from metacourse.version import __version__
 
 
@@ -31,6 +33,7 @@ class Laboratory:
         self._splits: dict[str, Splits] = {}
         self._data: dict[str, Any] = {}  # what each of those draws
         self._built: dict[str, str] = {}  # a digest of what the user's code made of each setting
+        self._ceilings: dict[str, float] = {}  # of the inner rate, for the same settings
         baselines: dict[str, Arm] = {}
         for arm in study.arms:
             try:
@@ -45,13 +48,23 @@ class Laboratory:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_splits": {}}  # a worker loads the data itself
 
+    def stages(self, arm: Arm) -> Generator[list[Request], list[Record], None]:
+        return stages(arm, self.study, self._ceilings[_untuned(arm.settings)])
+
     def key(self, request: Request) -> str:
         """Equal for two runs only if their settings, data and code are."""
         code = own_parts(request.settings, self._code)
         if code or self.dtype != torch.float32:
             code["what it built"] = self._built[_untuned(request.settings)]
         data = self._data[_data_name(request.settings)]
-        everything = [request, self.study.episodes, data, code, __version__]
+        everything = [
+            request,
+            self.study.episodes,
+            self.study.adaptation_steps,
+            data,
+            code,
+            __version__,
+        ]
         text = json.dumps(everything, sort_keys=True, default=repr)
         return hashlib.sha256(text.encode()).hexdigest()[:24]
 
@@ -59,23 +72,27 @@ class Laboratory:
         """In a worker, which stores the run itself so that no kill can fall in between."""
         torch.set_default_dtype(self.dtype)
         own = pickle.loads(self._packed)  # afresh, or a global module would stay trained
-        splits, checkpoint = self._tasks(request.settings, own), self.store.checkpoint(key)
         with all_seeded(request.seed):
-            record = conduct(
-                request, own, splits, self.study.episodes, checkpoint, device, self._compiles
-            )
+            trial = self._trial(request, own)
+            record = trial.conduct(self.store.checkpoint(key), device, self.compile)
         self.store.put(key, record)
         return record
+
+    def _trial(self, request: Request, own: Own) -> Trial:
+        splits = self._tasks(request.settings, own)
+        kind = PolicyTrial if isinstance(splits.train, TaskFamily) else SupervisedTrial
+        return kind(self.study, request, own, splits)
 
     def _rehearse(self, requests: list[Request], own: Own) -> None:
         splits = self._tasks(requests[0].settings, own)
         with all_seeded(0):
             for request in requests:
-                learner, plan = prepare(request, own, splits)
-            rehearse(learner, splits.train, plan)
+                trial = self._trial(request, own)
+            trial.rehearse()
         with all_seeded(0):  # the same learner, whichever rates are to be tried
             settings = request.settings | ({RATE: 0.5} if RATE in request.settings else {})
-            learner = build_learner(settings, own, splits.train.ways)
+            learner = self._trial(request._replace(settings=settings), own).learner
+        self._ceilings[_untuned(settings)] = getattr(learner, "inner_lr_below", math.inf)
         # Code may read a file of weights, and a metric is no part of the episodes.
         built = [dict(learner.state_dict()), [tasks.metric for tasks in splits]]
         self._built[_untuned(request.settings)] = digest(built)[0]
@@ -90,12 +107,6 @@ class Laboratory:
         metrics = sorted({splits.test.metric.name for splits in self._splits.values()})
         if len(metrics) > 1:
             raise ValueError(f"a study has one metric, not {' and '.join(metrics)}.")
-
-    def _compiles(self, learner: Learner, tasks: Tasks, plan: Plan) -> bool:
-        if self.compile is not None:
-            return self.compile
-        # All of an arm's runs share one compiled program.
-        return repays_compiling(learner, tasks, plan, self.study.tries + self.study.seeds)
 
     def _tasks(self, settings: Settings, own: Own) -> Splits:
         if (name := _data_name(settings)) not in self._splits:

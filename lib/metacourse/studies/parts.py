@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from metacourse import inequality, learners, models, regularizers, tasks
+from metacourse import inequality, learners, models, regularizers, rl, tasks
 from metacourse.learners import Learner
 from metacourse.learners.losses import LOSSES
 from metacourse.regularizers import Inequality, Regularizer
@@ -24,11 +24,21 @@ def _by_name(*parts: Any) -> dict[str, Any]:
     return {part.__name__: part for part in parts}
 
 
+def _navigation(crowding: float = 0.0, horizon: int = 100) -> Splits:
+    """However the training goals crowd, the others are uniform: a bias shows on those."""
+    uniform: Any = rl.Navigation(horizon=horizon)
+    crowded: Any = rl.Navigation(crowding, horizon)
+    return Splits(crowded, uniform, uniform)
+
+
 DEFAULTS = {"learner.name": "MAML"}
 BUILT_IN = {
-    "data.name": _by_name(tasks.omniglot, tasks.glyphs, tasks.sinusoids),
+    "data.name": _by_name(tasks.omniglot, tasks.glyphs, tasks.sinusoids)
+    | {"navigation": _navigation},
     "model.name": _by_name(models.Conv4, models.NoConv, models.MLP),
-    "learner.name": _by_name(learners.MAML, learners.MetaSGD, learners.MetaLSTM, learners.Reptile),
+    "learner.name": _by_name(
+        learners.MAML, learners.MetaSGD, learners.MetaLSTM, learners.Reptile, rl.GaussianPolicy
+    ),
     "learner.loss": LOSSES,
     "regularizer.name": _by_name(
         regularizers.Entropy,
@@ -51,12 +61,18 @@ def own_parts(settings: Settings, own: Own) -> dict[str, Any]:
 
 def build_tasks(settings: Settings, own: Own) -> Splits:
     source, arguments = _look_up("data.name", settings, own), _arguments(settings, "data")
-    if isinstance(source, Splits):
+    if isinstance(source, Splits | rl.TaskFamily):
         check_names(arguments, ["name"], "key in [data]")
-        return source
-    splits = _call(source, "data", arguments)
+        splits: Any = source
+    else:
+        splits = _call(source, "data", arguments)
+    if isinstance(splits, rl.TaskFamily):  # it has no end of new tasks for each split
+        splits = Splits._make([splits] * 3)
     if not isinstance(splits, Splits):
-        raise ValueError(f"[data] must give mc.tasks.Splits, not a {type(splits).__name__}.")
+        raise ValueError(
+            f"[data] must give mc.tasks.Splits or an mc.rl.TaskFamily, not a "
+            f"{type(splits).__name__}."
+        )
     return splits
 
 
@@ -73,6 +89,16 @@ def build_learner(settings: Settings, own: Own, ways: int | None) -> Learner:
     ):
         network = [_build_model(settings, own, ways)]
     return _call(kind, "learner", arguments, *network)
+
+
+def build_policy(settings: Settings, own: Own, family: rl.TaskFamily) -> rl.GaussianPolicy:
+    if section(settings, "model"):
+        raise ValueError("A policy has no [model]. Give its widths as learner.hidden.")
+    kind = _look_up("learner.name", {"learner.name": "GaussianPolicy"} | settings, own)
+    if isinstance(kind, type) and not issubclass(kind, rl.GaussianPolicy):
+        raise ValueError(f"{family.name} needs a GaussianPolicy, not {kind.__name__}.")
+    sizes = {"observations": family.observations, "actions": family.actions}
+    return _call(kind, "learner", sizes | _arguments(settings, "learner"))
 
 
 def build_regularizer(settings: Settings, own: Own) -> Regularizer | None:

@@ -14,7 +14,7 @@ from metacourse.studies.tuning import RATE, WEIGHT
 from metacourse.training.files import PathLike
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
 RESULTS_FILE = "results.json"
 # Each column of the tables, and where a record keeps it.
@@ -59,15 +59,38 @@ class Results:
         The baseline is by default the first method. Half-widths are of 95% intervals over seeds.
         Runs that diverged are counted, and left out of the means.
         """
+        check_names([measure], MEASURES, "measure")
+        return self._compare(self.runs[measure], baseline)
+
+    def curves(
+        self, measure: str = "score", baseline: str | None = None, split: str = "test"
+    ) -> "DataFrame":
+        """In a study of policies, `summary` after each number of `updates`.
+
+        `split="train"` is for new tasks of the training kind, where the test's are of another.
+        """
+        import pandas as pd
+
+        check_names([measure], ["score", "worst_tenth"], "measure")
+        check_names([split], ["train", "test"], "split")
+        curves = [record.get(split, {}).get("by_update", {}) for record in self.records]
+        table = pd.DataFrame([curve.get(MEASURES[measure][1], []) for curve in curves])
+        if table.empty:
+            raise ValueError(f"This study has no scores by update on the {split} split.")
+        parts = [
+            self._compare(table[updates], baseline).assign(updates=updates) for updates in table
+        ]
+        return pd.concat(parts, ignore_index=True)
+
+    def _compare(self, measured: "Series", baseline: str | None) -> "DataFrame":
         import pandas as pd
 
         methods = list(dict.fromkeys(self.runs["method"]))
-        check_names([measure], MEASURES, "measure")
         check_names([baseline := baseline or methods[0]], methods, "method")
-        tested, rows = self.runs[self.runs["stage"] == "test"], []
+        tested, rows = self.runs.assign(value=measured)[self.runs["stage"] == "test"], []
         cells = tested.groupby(self.grid, sort=False) if self.grid else [((), tested)]
         for cell, runs in cells:
-            by_seed = runs.pivot(index="seed", columns="method", values=measure)
+            by_seed = runs.pivot(index="seed", columns="method", values="value")
             for method, own in runs.groupby("method", sort=False):
                 values, gains = by_seed[method], by_seed[method] - by_seed[baseline]
                 rows.append(
@@ -88,13 +111,15 @@ class Results:
         if not tested:
             return "every run diverged"
 
-        def every(text: str) -> str:
-            return " or ".join(dict.fromkeys(text.format_map(record) for record in tested))
+        def every(text: str, records: list[Record] = tested) -> str:
+            return " or ".join(dict.fromkeys(text.format_map(record) for record in records))
+
+        trained = [record for record in tested if record["settings"]["steps"]] or tested
 
         return (
             f"{every('{test[data]}')}; {every('{test[protocol]}')}; "
-            f"{every('{test[episodes]:,}')} episodes; "
-            f"{every('{settings[steps]:,} steps of {settings[tasks_per_step]} tasks')}"
+            f"{every('{test[episodes]:,}')} {tested[0]['test'].get('unit', 'episodes')}; "
+            f"{every('{settings[steps]:,} steps of {settings[tasks_per_step]} tasks', trained)}"
         )
 
     def table(self, baseline: str | None = None) -> "DataFrame":

@@ -13,7 +13,7 @@ from metacourse.studies.laboratory import Laboratory
 from metacourse.studies.parts import Own
 from metacourse.studies.report import RESULTS_FILE, Results, load
 from metacourse.studies.store import Store
-from metacourse.studies.tuning import Request, stages
+from metacourse.studies.tuning import Request
 from metacourse.studies.workers import Workers
 from metacourse.training.files import PathLike
 
@@ -86,8 +86,8 @@ class _Schedule:
     """Moves each arm on as its runs finish. Arms that ask for the same run share it."""
 
     def __init__(self, laboratory: Laboratory) -> None:
-        self._laboratory, study = laboratory, laboratory.study
-        self.tracks = [_Track(arm, stages(arm, study)) for arm in study.arms]
+        self._laboratory = laboratory
+        self.tracks = [_Track(arm, laboratory.stages(arm)) for arm in laboratory.study.arms]
         self.finished = 0
         self._done: dict[str, Record] = {}
         self._waiting: dict[str, list[_Track]] = {}

@@ -17,10 +17,14 @@ class Request(NamedTuple):
     test: bool
 
 
-def stages(arm: Arm, study: Study) -> Generator[list[Request], list[Record], None]:
-    """Yields runs that can go in parallel, and is sent their records."""
+def stages(
+    arm: Arm, study: Study, ceiling: float = math.inf
+) -> Generator[list[Request], list[Record], None]:
+    """Yields runs that can go in parallel, and is sent their records.
+
+    A rate that the search adds to the arm's own list stays below `ceiling`.
+    """
     shorter = {"training.steps": arm.tuning_steps} if arm.tuning_steps else {}
-    ceiling = 1 if arm.settings.get("learner.name") == "MetaLSTM" else math.inf  # it starts a gate
     tried: list[tuple[Settings, float]] = []
 
     def attempt(choices: list[Settings]) -> Generator[list[Request], list[Record], Settings]:

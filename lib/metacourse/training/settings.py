@@ -20,7 +20,7 @@ def plan_settings(run: RunState) -> dict[str, Any]:
     regularizer = run.plan.regularizer
     described = regularizer and {
         "class": type(regularizer).__name__,
-        **plain_attributes(regularizer),
+        **_attributes(regularizer),
     }
     if regularizer and described and regularizer.couples_tasks:
         # A name does not tell one lambda or partial from another, but a value does.
@@ -39,8 +39,8 @@ def run_settings(run: RunState, validation: dict[str, Any] | None) -> dict[str, 
         "learner": describe(learner),
         "frozen": frozen_names(learner),
         # A user's own classes are known by their plain attributes and by how they print.
-        "attributes": plain_attributes(learner),
-        "loss": plain_attributes(loss) if isinstance(loss, nn.Module) else None,
+        "attributes": _attributes(learner),
+        "loss": _attributes(loss) if isinstance(loss, nn.Module) else None,
         "layers": {
             name: f"{type(layer).__name__}({re.sub(' at 0x[0-9a-fA-F]+', '', layer.extra_repr())})"
             for name, layer in learner.named_modules()
@@ -58,8 +58,7 @@ def first_difference(stored: dict[str, Any], current: dict[str, Any]) -> str | N
     return None
 
 
-def plain_attributes(part: Any) -> dict[str, Any]:
-    """Its public numbers, texts, tensors and functions, as JSON values."""
+def _attributes(part: Any) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in vars(part).items():
         if name.startswith("_") or name == "training":
