@@ -20,6 +20,7 @@ test-gpu: $(VENV)/installed-test
 	$(PY) -c "import sys, torch; torch.cuda.is_available() or sys.exit('PyTorch finds no CUDA GPU here.')"
 	$(PY) -m pytest $(ARGS)
 	$(PY) -m tests.benchmarks.devices
+	$(PY) -m tests.benchmarks.reinforcement --device cuda
 
 test-colab: $(VENV)/installed-test .venv-colab/installed
 	$(PY) -m pytest -m colab $(ARGS)
@@ -27,6 +28,7 @@ test-colab: $(VENV)/installed-test .venv-colab/installed
 bench: $(VENV)/installed-test
 	$(PY) -m tests.benchmarks.step $(ARGS)
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.methods)
+	$(if $(ARGS),,$(PY) -m tests.benchmarks.reinforcement)
 
 bench-browser: $(VENV)/installed-test
 	$(PY) -m tests.benchmarks.browser $(ARGS)

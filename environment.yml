@@ -7,6 +7,7 @@ dependencies:
   - python>=3.11
   - cloudpickle>=3
   - filelock>=3.15
+  - gymnasium>=1.1
   - ipywidgets>=8.1
   - jupyterlab>=4.4
   - jupytext>=1.19

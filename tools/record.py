@@ -14,6 +14,10 @@ from metacourse.studies.definition import shipped_studies
 from metacourse.studies.report import RESULTS_FILE
 from tools.experiment import Logbook, Settings
 from tools.pairs import ROOT
+from tools.policy import ship_policy
+
+CHECKPOINTS = ROOT / "data" / "checkpoints"
+POLICY = "navigation-maml"
 
 # The library's defaults, under the paper's transductive protocol.
 SHORT = Settings(5000, 16, lr=5e-3, inner_lr=1.0, test_steps=1, transductive=True)
@@ -23,7 +27,7 @@ SHIPPED = Settings(8000, 8, lr=4e-3, inner_lr=1.0, test_steps=3, training_querie
 
 
 def ship(settings: Settings, logbook: Logbook) -> None:
-    path = ROOT / "data" / "checkpoints" / f"{logbook.path.stem}.safetensors"
+    path = CHECKPOINTS / f"{logbook.path.stem}.safetensors"
     logbook.run(settings, ship_to=path)
 
 
@@ -41,7 +45,7 @@ RECIPES: dict[str, Callable[[Logbook], None]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="+", choices=[*RECIPES, *shipped_studies()])
+    parser.add_argument("names", nargs="+", choices=[*RECIPES, POLICY, *shipped_studies()])
     parser.add_argument("--afresh", action="store_true", help="first delete what is stored")
     options = parser.parse_args()
     for name in options.names:
@@ -54,6 +58,8 @@ def main() -> None:
             shutil.rmtree(scratch, ignore_errors=True)
         if name in RECIPES:
             RECIPES[name](Logbook(results, scratch))
+        elif name == POLICY:
+            ship_policy(results, scratch, CHECKPOINTS / f"{name}.safetensors")
         else:
             print(mc.studies.run(name, scratch))
             shutil.copyfile(scratch / RESULTS_FILE, results)

@@ -59,6 +59,13 @@ def score_record(score: Score) -> dict[str, Any]:
     }
 
 
+def curve_record(scores: list[Score]) -> dict[str, Any]:
+    """A policy's last score, and under "by_update" the numbers of each."""
+    records = [*map(score_record, scores)]
+    numbers = {key: [each[key] for each in records] for key in ("mean", "worst_tenth")}
+    return records[-1] | {"by_update": numbers, "unit": scores[-1].unit}
+
+
 def summary(record: Record) -> str:
     """A run's test accuracy, with its training budget, data and protocol."""
     test, settings = record["test"], record["settings"]

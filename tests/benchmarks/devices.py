@@ -1,4 +1,4 @@
-"""The last part of `make test-gpu`: the training step on the GPU, beside the peers and the CPU."""
+"""Part of `make test-gpu`: the training step on the GPU, beside the peers and the CPU."""
 
 import torch
 

@@ -3,6 +3,7 @@
 from metacourse.models import GaussianPolicy
 from metacourse.rl.adaptation import Stage, adapt
 from metacourse.rl.advantages import advantages, linear_baseline, rewards_to_go
+from metacourse.rl.environment import NavigationEnv
 from metacourse.rl.evaluation import evaluate
 from metacourse.rl.families import TaskFamily
 from metacourse.rl.fleeing import FleeingWarning
@@ -16,6 +17,7 @@ __all__ = [
     "FleeingWarning",
     "GaussianPolicy",
     "Navigation",
+    "NavigationEnv",
     "PolicyHistory",
     "Rollouts",
     "Stage",

@@ -11,7 +11,7 @@ import torch
 
 from metacourse import rl
 from metacourse.checks import whole
-from metacourse.results import Record, score_record
+from metacourse.results import Record, curve_record, score_record
 from metacourse.rl.run import Plan, Run
 from metacourse.studies.definition import Settings, Study
 from metacourse.studies.parts import Own, build_policy, build_regularizer
@@ -58,12 +58,12 @@ class PolicyTrial(Trial):
         steps = ADAPTATION_STEPS if steps is None else steps
         scores = {"validation": score_record(_over_updates(self._evaluate("validation", steps)))}
         if self.request.test:
-            scores["test"] = _curve_record(self._evaluate("test", steps))
+            scores["test"] = curve_record(self._evaluate("test", steps))
         # Where the test's tasks are of another kind, it matters how the familiar kind fares too.
         shifted = self.request.test and splits.train.describe() != splits.test.describe()
         familiar = self._evaluate("train", steps if shifted else 0)
         if shifted:
-            scores["train"] = _curve_record(familiar)
+            scores["train"] = curve_record(familiar)
         scores["train_unadapted"] = score_record(familiar[0])
         if splits.train.best_return is not None:
             losses = (splits.train.best_return - familiar[0].values).clip(min=0)
@@ -81,10 +81,3 @@ def _over_updates(scores: list[Score]) -> Score:
         return scores[-1]
     values = np.mean([score.values for score in scores[1:]], axis=0)
     return replace(scores[-1], values=values, modes=(f"mean of updates 1 to {len(scores) - 1}",))
-
-
-def _curve_record(scores: list[Score]) -> Record:
-    """The last score, and under "by_update" the numbers of each."""
-    records = [*map(score_record, scores)]
-    numbers = {key: [each[key] for each in records] for key in ("mean", "worst_tenth")}
-    return records[-1] | {"by_update": numbers, "unit": scores[-1].unit}

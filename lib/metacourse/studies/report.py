@@ -74,7 +74,9 @@ class Results:
         check_names([measure], ["score", "worst_tenth"], "measure")
         check_names([split], ["train", "test"], "split")
         curves = [record.get(split, {}).get("by_update", {}) for record in self.records]
-        table = pd.DataFrame([curve.get(MEASURES[measure][1], []) for curve in curves])
+        table = pd.DataFrame(
+            [dict(enumerate(each.get(MEASURES[measure][1], []))) for each in curves]
+        )
         if table.empty:
             raise ValueError(f"This study has no scores by update on the {split} split.")
         parts = [
