@@ -1,8 +1,9 @@
 """Terms that are added to the outer objective. None of them enters the inner loop."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import torch
@@ -157,7 +158,9 @@ class Inequality(Regularizer):
 
     def with_default(self, weight: float) -> "Inequality":
         """The same regularizer, with `weight` if it was given none."""
-        return self if vars(self).get("_weighted", True) else replace(self, weight=weight)
+        twin = copy.copy(self)
+        vars(twin).update({} if vars(self).get("_weighted", True) else {"weight": weight})
+        return twin
 
     def penalty(self, task: Adaptation) -> Tensor:
         return task.loss_before if self.examples == "query" else task.support_loss_before

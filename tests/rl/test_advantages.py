@@ -34,7 +34,9 @@ def test_the_baseline_is_a_least_squares_fit_in_any_units(leave_one_out, scale):
             used = running.bool().numpy().copy()
             used[rollout] &= not leave_one_out
             fit = np.linalg.lstsq(x[used], targets.numpy()[used])[0]
-            expected = x[rollout] @ fit * running[rollout].numpy()
+            known = targets.numpy()[used]
+            ends = (known.min(), known.max()) if leave_one_out else (None, None)
+            expected = np.clip(x[rollout] @ fit, *ends) * running[rollout].numpy()
             np.testing.assert_allclose(found[task, rollout], expected, atol=1e-3)
 
 
@@ -47,6 +49,25 @@ def test_advantages_are_standardised_in_each_task_and_zero_after_the_end():
         assert each[running].mean() == pytest.approx(0, abs=1e-6)
         assert each[running].std(correction=0) == pytest.approx(1)
         assert not each[~running].any()
+
+
+def test_a_rollout_that_outlasts_the_others_gets_no_wild_baseline():
+    torch.manual_seed(0)
+    running = (torch.rand(200, 5, 60) < 0.9).cumprod(-1).roll(1, -1).float()
+    running[..., 0] = 1
+    seen = torch.randn(200, 5, 60, 1)
+    batch = mc.rl.Rollouts(seen, seen, -torch.rand(200, 5, 60) * running, running)
+    to_go = mc.rl.rewards_to_go(batch.rewards)
+    assert (to_go - mc.rl.linear_baseline(batch, to_go, leave_one_out=True)).norm() < to_go.norm()
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_many_features_and_few_steps_do_not_explain_the_actions_away(offset):
+    torch.manual_seed(0)
+    seen, rewards = torch.randn(1, 20, 1, 12).double(), torch.randn(1, 20, 1).double()
+    gains = mc.rl.advantages(mc.rl.Rollouts(seen, seen, rewards + offset, rewards * 0 + 1))
+    expected = (rewards - rewards.mean()) / rewards.std(correction=0)
+    torch.testing.assert_close(gains, expected, atol=1e-5, rtol=0)
 
 
 @pytest.mark.parametrize("reward", [0.0, -0.37])

@@ -1,3 +1,7 @@
+import copy
+import math
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -39,7 +43,7 @@ def test_hidden_state_noise_and_changes_in_place_are_safe():
             return states, states[..., 1], states[..., 0] > 9
 
     policy, state = bandit_policy(), torch.get_rng_state()
-    first, again, other = (mc.rl.roll_out(policy, Drift(), [[0]], 2, seed) for seed in (0, 0, 1))
+    first, again, other = (mc.rl.roll_out(policy, Drift(), [[0.0]], 2, seed) for seed in (0, 0, 1))
     assert first.observations[0, 0, :, 0].tolist() == [0, 1, 2]
     assert first.actions.all()
     assert torch.equal(first.rewards, again.rewards)
@@ -86,15 +90,62 @@ def test_slips_in_the_arguments_are_named():
         train(mc.models.MLP(2, 2))
     with pytest.raises(TypeError, match="mc.rl.meta_train"):
         mc.meta_train(tiny_policy(), SHORT)
+    with pytest.raises(TypeError, match="scored by its return"):
+        train(bandit_policy(), changed(metric=mc.tasks.sinusoids().test.metric))
     with pytest.raises(ValueError, match="task_inputs=2"):
         train(tiny_policy(task_inputs=1))
     with pytest.raises(ValueError, match="count × numbers"):
         mc.rl.adapt(tiny_policy(), SHORT, [0.1, 0.2])
 
 
-def test_a_family_is_known_by_all_its_public_data():
+def test_a_family_is_known_by_all_its_data():
     def described(wind):
-        return changed(wind=wind, _cache=torch.rand(1)).describe()
+        family = Bandit()
+        family._wind = wind
+        return family.describe()
 
-    for one, two in ([1, 2], [[1], [2]], [np.zeros(99), np.arange(99)], torch.eye(2)):
-        assert described(one) == described(one) != described(two)
+    for one, two in [
+        (1, 2),
+        ([1], [2]),
+        (np.zeros(99), np.arange(99)),
+        torch.eye(2),
+        ({(0, 0): 1}, {(0, 0): 2}),
+        (SimpleNamespace(speed=1), SimpleNamespace(speed=2)),
+        (torch.nn.Linear(1, 1), torch.nn.Linear(1, 1)),
+        (math.sin, math.cos),
+    ]:
+        assert described(one) == described(copy.deepcopy(one)) != described(two)
+    assert changed(horizon=1).describe() != changed(horizon=2).describe()
+
+
+@pytest.mark.filterwarnings("ignore::metacourse.rl.FleeingWarning")
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_small_pool_of_numbered_tasks_with_tables_and_scratch_state(dtype, tmp_path):
+    class Pool(Bandit):
+        targets = torch.linspace(-1, 1, 5)[:, None]
+
+        def __init__(self):
+            self.gear = torch.nn.Linear(1, 1)
+
+        def draw(self, count):
+            return torch.randperm(5)[:count, None]
+
+        def start(self, tasks):
+            self.wanted = self.targets[tasks[..., 0]]
+            return torch.zeros_like(self.wanted)
+
+        def step(self, tasks, states, actions):
+            return super().step(self.wanted, states, self.gear(actions))
+
+    family, policy = Pool(), bandit_policy().to(dtype)
+    before = family.describe()
+    first, again = (train(policy, family, 20, checkpoint=tmp_path / "run") for _ in range(2))
+    assert family.describe() == before
+    assert first.metric == again.metric
+    assert any(first.kl)
+
+
+def test_rewards_that_ignore_the_actions_are_warned_of():
+    family = changed(step=lambda _, t, s, a: (s, -t[..., 0].abs(), t[..., 0] < 9))
+    with pytest.warns(UserWarning, match="refused every step"):
+        train(bandit_policy(), family, 5)

@@ -59,9 +59,14 @@ def test_tuning_sees_whole_validation_curves_and_no_test(results):
     assert list(results.summary()["mean"]) == list(results.curves().query("updates == 2")["mean"])
 
 
-def test_a_family_of_ones_own(tmp_path):
-    study = STUDY | {"data": "Bandit", "tuning": {}, "methods": {"MAML": {}}}
-    results = mc.studies.run(study, tmp_path, own={"Bandit": Bandit()}, **OPTIONS)
+def test_a_family_and_a_policy_of_ones_own(tmp_path):
+    def rigid(hidden):
+        return mc.rl.GaussianPolicy(1, 1, hidden, inner_lr=0)
+
+    study = STUDY | {"data": "Bandit", "tuning": {}, "methods": {"MAML": {}}, "episodes": 40}
+    own = {"Bandit": Bandit(), "GaussianPolicy": rigid}
+    results = mc.studies.run(study, tmp_path, own=own, **OPTIONS)
+    assert np.ptp(results.curves()["mean"]) < 0.15  # so the workers built the same policy
     assert "Bandit, test" in results.footnote
     assert len(results.curves("worst_tenth")) == 3
     with pytest.raises(ValueError, match="no scores by update on the train split"):

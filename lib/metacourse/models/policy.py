@@ -97,12 +97,19 @@ class GaussianPolicy(nn.Module):
                 f"This policy takes observations of shape {' × '.join(map(str, wanted))}, not "
                 f"{tuple(x.shape)}."
             )
-        log_std, *layers = self.unpack(weights.view(-1, weights.shape[-1]))
+        log_std, *layers = self.unpack(self._holding_frozen(weights).view(-1, weights.shape[-1]))
         rows = x.reshape(len(log_std), -1, inputs)
         parts = zip(*(each.split(tasks_at_once(rows)) for each in (rows, *layers)), strict=True)
         mean = torch.cat([self.mean(*part) for part in parts]).view(*x.shape[:-1], self.actions)
         std = self.std(log_std).view(*weights.shape[:-1], *[1] * (x.ndim - weights.ndim), -1)
         return Normal(mean, std, validate_args=False)
+
+    def _holding_frozen(self, weights: Tensor) -> Tensor:
+        """No derivative reaches a frozen parameter's place, so neither loop moves it."""
+        if all(own.requires_grad for own in self.parameters()):
+            return weights
+        free = [own.new_full([own.numel()], own.requires_grad) for own in self.parameters()]
+        return weights.where(torch.cat(free).bool(), weights.detach())
 
     def unpack(self, weights: Tensor) -> list[Tensor]:
         """tasks × weights as the log of the spread, then each layer's matrix and bias."""
@@ -112,6 +119,7 @@ class GaussianPolicy(nn.Module):
 
     @staticmethod
     def mean(x: Tensor, *layers: Tensor) -> Tensor:  # tasks × rows × inputs
+        """The network. A subclass may change this and `std`, which act and learn alike."""
         for index in range(0, len(layers), 2):
             matrix, bias = layers[index : index + 2]
             x = torch.baddbmm(bias, x.relu_() if index else x, matrix.mT)

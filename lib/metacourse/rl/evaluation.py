@@ -48,6 +48,7 @@ def evaluate(
             "observations and rewards."
         )
     identity = {"tasks": family.describe(), "count": count, "seed": seed, "split": split}
+    identity["rollouts"] = rollouts
     about = family.metric, f"{family.name}, {split}", f"{rollouts} rollouts, {family.protocol}"
     return [
         Score(values, *about, (_after(updates),), identity, unit="tasks")

@@ -3,6 +3,8 @@
 import warnings
 from contextlib import nullcontext
 
+import torch
+
 from metacourse.checks import positive
 from metacourse.devices import Device, choose_device
 from metacourse.models import GaussianPolicy
@@ -61,7 +63,14 @@ def meta_train(
             )[-1]
 
         watch = Validation(score, validation.describe() | {"tasks": count})
-    drive(run, nullcontext(run.advance), watch, validate_every, checkpoint, progress)
-    if message := fleeing(policy, family, run.history.initial_return):
+    with torch.inference_mode(False):
+        drive(run, nullcontext(run.advance), watch, validate_every, checkpoint, progress)
+    if message := fleeing(run):
         warnings.warn(message, FleeingWarning, stacklevel=2)
+    if plan.max_kl and plan.steps >= 5 and not any(run.history.kl):
+        warnings.warn(
+            "The line search refused every step, so the policy has not changed. Check that the "
+            "rewards depend on the actions, or lower inner_lr.",
+            stacklevel=2,
+        )
     return run.history

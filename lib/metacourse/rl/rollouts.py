@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from metacourse.checks import positive
 from metacourse.devices import bring_to, device_of
@@ -52,6 +52,7 @@ def roll_out(
         log_std, *layers = policy.unpack(weights.detach().expand(len(tasks), -1))
         noise = torch.randn(family.horizon, len(tasks), rollouts, family.actions)
         noise = bring_to(policy, noise) * policy.std(log_std)
+        family = family.like(weights)
         tasks = tasks[:, None].repeat(1, rollouts, 1)
         states, steps = family.start(tasks), list[tuple[Tensor, ...]]()
         for jitter in noise:
@@ -90,6 +91,15 @@ def check_fit(policy: GaussianPolicy, family: TaskFamily) -> None:
         raise TypeError(f"policy must be an mc.rl.GaussianPolicy, not {type(policy).__name__}.")
     if not isinstance(family, TaskFamily):
         raise TypeError(f"The tasks must be a family such as mc.rl.Navigation(), not {family!r}.")
+    stock = type(policy).forward is GaussianPolicy.forward
+    stock &= all(type(layer) is nn.Linear for layer in policy.layers)
+    if not stock or len([*policy.parameters()]) != 1 + 2 * len(policy.layers):
+        raise TypeError(
+            "Rollouts would not follow this policy's own forward, layers or parameters. In a "
+            "subclass of GaussianPolicy, change only the methods `mean` and `std`."
+        )
+    if family.metric is not RETURN:
+        raise TypeError("A family is scored by its return. Put what you measure in the rewards.")
     for size in ("observations", "actions", "horizon"):
         positive(f"{type(family).__name__}.{size}", getattr(family, size, None))
     if (policy.observations, policy.actions) != (family.observations, family.actions):
@@ -103,7 +113,7 @@ def checked_tasks(
     policy: GaussianPolicy, family: TaskFamily, tasks: Tensor, rollouts: int
 ) -> Tensor:
     check_fit(policy, family)
-    tasks = bring_to(policy, torch.as_tensor(tasks)).to(policy.log_std.dtype)
+    tasks = bring_to(policy, torch.as_tensor(tasks))
     if tasks.ndim != 2 or not len(tasks):
         raise ValueError(f"The tasks must have shape count × numbers, not {tuple(tasks.shape)}.")
     if policy.task_inputs not in (0, tasks.shape[1]):

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from metacourse.checks import non_negative, positive, share
+from metacourse.learners.weights import trainable_weights
 from metacourse.models import GaussianPolicy
 from metacourse.regularizers import Inequality
 from metacourse.rl.adaptation import Experience, Update, update
@@ -56,6 +57,8 @@ class Run(RunState):
     def __init__(self, policy: GaussianPolicy, family: TaskFamily, plan: Plan) -> None:
         if plan.regularizer and not policy.inner_steps:
             raise ValueError("An index compares tasks before adaptation: inner_steps cannot be 0.")
+        if not trainable_weights(policy):
+            raise ValueError("This policy has no trainable parameters.")
         super().__init__(policy, family, plan, PolicyHistory(family.metric.name, family.name))
 
     @property
@@ -65,7 +68,11 @@ class Run(RunState):
     def advance(self) -> None:
         """One iteration of Algorithm 2, with TRPO as its outer step."""
         plan = self.plan
-        with torch.enable_grad(), seeded((plan.seed, self.step), self.device):
+        with (
+            torch.inference_mode(False),
+            torch.enable_grad(),
+            seeded((plan.seed, self.step), self.device),
+        ):
             surrogate, before, after = self.sample()
             gradient, pull = surrogate.gradient(), surrogate.penalty_gradient()
             self._check_finite(gradient + pull)

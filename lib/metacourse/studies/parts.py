@@ -31,7 +31,7 @@ def _navigation(crowding: float = 0.0, horizon: int = 100) -> Splits:
     return Splits(crowded, uniform, uniform)
 
 
-DEFAULTS = {"learner.name": "MAML"}
+DEFAULTS, POLICY_DEFAULTS = {"learner.name": "MAML"}, {"learner.name": "GaussianPolicy"}
 BUILT_IN = {
     "data.name": _by_name(tasks.omniglot, tasks.glyphs, tasks.sinusoids)
     | {"navigation": _navigation},
@@ -55,7 +55,9 @@ BUILT_IN = {
 
 def own_parts(settings: Settings, own: Own) -> dict[str, Any]:
     """Those of the user's objects that these settings name."""
-    names = ((DEFAULTS | settings).get(key) for key in BUILT_IN)
+    names = [
+        (given | settings).get(key) for key in BUILT_IN for given in (DEFAULTS, POLICY_DEFAULTS)
+    ]
     return {name: own[name] for name in names if isinstance(name, str) and name in own}
 
 
@@ -94,10 +96,13 @@ def build_learner(settings: Settings, own: Own, ways: int | None) -> Learner:
 def build_policy(settings: Settings, own: Own, family: rl.TaskFamily) -> rl.GaussianPolicy:
     if section(settings, "model"):
         raise ValueError("A policy has no [model]. Give its widths as learner.hidden.")
-    kind = _look_up("learner.name", {"learner.name": "GaussianPolicy"} | settings, own)
+    kind = _look_up("learner.name", POLICY_DEFAULTS | settings, own)
     if isinstance(kind, type) and not issubclass(kind, rl.GaussianPolicy):
         raise ValueError(f"{family.name} needs a GaussianPolicy, not {kind.__name__}.")
     sizes = {"observations": family.observations, "actions": family.actions}
+    takes = inspect.signature(kind).parameters
+    if not any(each.kind is each.VAR_KEYWORD for each in takes.values()):
+        sizes = {name: size for name, size in sizes.items() if name in takes}
     return _call(kind, "learner", sizes | _arguments(settings, "learner"))
 
 

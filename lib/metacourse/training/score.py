@@ -45,7 +45,7 @@ class Score:
         if self.episodes != other.episodes:
             raise ValueError(
                 "A paired difference needs the same episodes: evaluate both learners with the "
-                "same tasks, episodes= and seed=."
+                "same tasks and the same arguments."
             )
         values, modes = self.values - other.values, self.modes + other.modes
         return replace(self, values=values, modes=modes, calibration=None)
