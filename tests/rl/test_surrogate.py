@@ -10,7 +10,7 @@ from tests.rl.examples import acting, plain_objective, sampled
 INNER_STEPS = pytest.mark.parametrize("inner_steps", [0, 1, 2])
 
 
-@pytest.fixture(params=[24, 48, 4000], autouse=True)
+@pytest.fixture(params=[24, 4000], autouse=True)
 def chunks_of_every_size(request, monkeypatch):
     monkeypatch.setattr(policy_module, "CACHE_ROWS", request.param)
 

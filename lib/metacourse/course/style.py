@@ -31,6 +31,9 @@ METHOD_COLOURS = {
     "nearest neighbour": "#444444",
     "joint training": "#777777",
     "from scratch": "#999999",
+    "pretraining": "#777777",
+    "random": "#999999",
+    "oracle": "#000000",
     "chance": "#AAAAAA",
 }
 # From Paul Tol's muted palette, so that a new method never looks like one of those above.

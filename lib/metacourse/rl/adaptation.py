@@ -50,7 +50,10 @@ class Experience(NamedTuple):
 
 
 def log_likelihood(distribution: Normal, actions: Tensor) -> Tensor:
-    return distribution.log_prob(actions).sum(-1)
+    """ln π, up to a constant. A task has one spread, so this is cheaper than `log_prob`."""
+    std = distribution.scale[:, :1, :1]
+    z = (actions - distribution.loc) * std.reciprocal()
+    return -0.5 * (z * z).sum(-1) - std.log().sum(-1)
 
 
 class Gradient:
@@ -60,9 +63,9 @@ class Gradient:
         self, policy: GaussianPolicy, weights: Tensor, batch: Experience, graph: bool = False
     ) -> None:
         self.weights = weights.detach().requires_grad_()
-        size, parts = tasks_at_once(batch.observations), []
+        size, parts = 2 * tasks_at_once(batch.observations), []
         with torch.enable_grad():
-            # Autograd retraces this order, so a Hessian product also stays in the cache.
+            # Autograd retraces this order, so a Hessian product needs little new memory.
             for rows, *fields in zip(*(x.split(size) for x in (self.weights, *batch)), strict=True):
                 part = Experience(*fields)
                 acting = policy(part.observations, rows)

@@ -68,11 +68,7 @@ class Run(RunState):
     def advance(self) -> None:
         """One iteration of Algorithm 2, with TRPO as its outer step."""
         plan = self.plan
-        with (
-            torch.inference_mode(False),
-            torch.enable_grad(),
-            seeded((plan.seed, self.step), self.device),
-        ):
+        with torch.enable_grad(), seeded((plan.seed, self.step), self.device):
             surrogate, before, after = self.sample()
             gradient, pull = surrogate.gradient(), surrogate.penalty_gradient()
             self._check_finite(gradient + pull)

@@ -1,6 +1,7 @@
 """The chapters' figures. Each function returns a new figure, and takes tensors from any device."""
 
 from metacourse.course.plots.episodes import episodes, quiz
+from metacourse.course.plots.fleeing import escape_route, flight
 from metacourse.course.plots.label_bias import label_bias
 from metacourse.course.plots.lorenz import (
     index_and_level,
@@ -8,10 +9,13 @@ from metacourse.course.plots.lorenz import (
     theil_parts,
     theil_pushes,
 )
+from metacourse.course.plots.navigation import paths
+from metacourse.course.plots.policy_steps import gradient_estimates, trust_region
 from metacourse.course.plots.predictions import confidences, predictions
 from metacourse.course.plots.pushes import pushes
 from metacourse.course.plots.ranks import corner_and_bowl, lorenz_gaps, three_ginis, weight_curves
 from metacourse.course.plots.regression import fits, quadratics
+from metacourse.course.plots.returns import return_curves
 from metacourse.course.plots.scores import coverage, histories, score_curves, scores
 from metacourse.course.plots.studies import comparison
 from metacourse.course.plots.tails import (
@@ -37,8 +41,11 @@ __all__ = [
     "coverage",
     "episodes",
     "equivalent_income",
+    "escape_route",
     "fits",
+    "flight",
     "gates",
+    "gradient_estimates",
     "histories",
     "index_and_level",
     "label_bias",
@@ -49,11 +56,13 @@ __all__ = [
     "losses_by_amplitude",
     "order_pushes",
     "order_verdicts",
+    "paths",
     "predictions",
     "push_profiles",
     "pushes",
     "quadratics",
     "quiz",
+    "return_curves",
     "score_curves",
     "scores",
     "tail_parts",
@@ -61,6 +70,7 @@ __all__ = [
     "theil_pushes",
     "three_ginis",
     "transfer",
+    "trust_region",
     "turning_point",
     "valley",
     "weight_curves",
