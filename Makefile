@@ -29,6 +29,7 @@ bench: $(VENV)/installed-test
 	$(PY) -m tests.benchmarks.step $(ARGS)
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.methods)
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.reinforcement)
+	$(if $(ARGS),,$(PY) -m tests.benchmarks.searches)
 
 bench-browser: $(VENV)/installed-test
 	$(PY) -m tests.benchmarks.browser $(ARGS)

@@ -18,10 +18,13 @@ dependencies:
   - pillow>=11
   - platformdirs>=4
   - pooch>=1.8
+  - py-xgboost>=3.0
   - pytorch>=2.11
   - requests>=2.32
   - safetensors>=0.5
+  - scikit-learn>=1.6
   - scipy>=1.15
+  - threadpoolctl>=3.5
   - tqdm>=4.67
   - pip
   - pip:

@@ -17,6 +17,7 @@ from tools.pairs import ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 CONDA_NAMES = {"torch": "pytorch", "matplotlib": "matplotlib-base"}
+CONDA_NAMES |= dict.fromkeys(["xgboost", "xgboost-cpu"], "py-xgboost")
 
 USE_THE_LIBRARY = """
 import torch
@@ -50,7 +51,9 @@ def test_dependencies_have_lower_bounds_only():
 
 
 def test_environment_yml_lists_what_the_lab_extra_installs():
-    wanted = requirements(PROJECT["dependencies"], EXTRAS["chapters"], EXTRAS["lab"])
+    wanted = requirements(
+        PROJECT["dependencies"], *(EXTRAS[k] for k in ("chapters", "trees", "lab"))
+    )
     bounds = {CONDA_NAMES.get(each.name, each.name): each.specifier for each in wanted}
     bounds |= {"python": PROJECT["requires-python"], "pip": ""}
     environment = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))

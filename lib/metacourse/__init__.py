@@ -1,7 +1,16 @@
 """The library of a course on meta-learning: tasks, learners, regularizers and one loop."""
 
-from metacourse import inequality, models, results, rl, studies, tasks
-from metacourse.learners import MAML, Learner, MetaLSTM, MetaSGD, Reptile
+from metacourse import gre_metl, inequality, models, ranking, results, rl, studies, tasks
+from metacourse.learners import (
+    MAML,
+    FineTuner,
+    GroupSGD,
+    Learner,
+    MetaLSTM,
+    MetaSGD,
+    Prototypical,
+    Reptile,
+)
 from metacourse.regularizers import (
     L2,
     Entropy,
@@ -28,12 +37,15 @@ __all__ = [
     "MAML",
     "CheckpointError",
     "Entropy",
+    "FineTuner",
+    "GroupSGD",
     "History",
     "Inequality",
     "Learner",
     "MaxEntropy",
     "MetaLSTM",
     "MetaSGD",
+    "Prototypical",
     "Regularizer",
     "Reptile",
     "Score",
@@ -41,11 +53,13 @@ __all__ = [
     "entropy",
     "entropy_reduction",
     "evaluate",
+    "gre_metl",
     "inequality",
     "load",
     "meta_train",
     "models",
     "pretrained",
+    "ranking",
     "results",
     "rl",
     "save",

@@ -7,7 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from metacourse import studies
-from metacourse.datasets import DataUnavailable, fetch_omniglot, read_omniglot
+from metacourse.datasets import (
+    DataUnavailable,
+    fetch_clinc150,
+    fetch_omniglot,
+    read_awa2,
+    read_clinc150,
+    read_omniglot,
+)
 from metacourse.studies.definition import shipped_studies
 
 
@@ -17,14 +24,23 @@ def _download_omniglot() -> str:
     return f"{len(characters.names):,} characters in {' and '.join(folders)}"
 
 
-DOWNLOADS = {"omniglot": _download_omniglot}
+def _download_clinc150() -> str:
+    return f"{len(read_clinc150())} domains in {fetch_clinc150()[0].parent}"
+
+
+def _download_awa2() -> str:
+    return f"the features of {len(read_awa2().labels):,} images"
+
+
+DOWNLOADS = {"omniglot": _download_omniglot, "clinc150": _download_clinc150, "awa2": _download_awa2}
+FOR_CHAPTERS = ("omniglot", "clinc150")
 
 
 def _download(arguments: argparse.Namespace) -> None:
     for name in arguments.names:
         if name not in DOWNLOADS:
             raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(DOWNLOADS)}.")
-    for name in arguments.names or DOWNLOADS:
+    for name in arguments.names or FOR_CHAPTERS:
         print(f"{name}: {DOWNLOADS[name]()}")
 
 
@@ -48,7 +64,10 @@ def _parser() -> argparse.ArgumentParser:
         "that is unset or read-only, and check their contents.",
     )
     download.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"{', '.join(DOWNLOADS)} (default: all)"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"{', '.join(DOWNLOADS)} (default: the chapters' two)",
     )
     download.set_defaults(run=_download)
 

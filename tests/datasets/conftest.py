@@ -24,7 +24,8 @@ def server(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as web:
         web.pages, web.requests, web.url = {}, [], f"http://127.0.0.1:{web.server_port}"
         # So that no test that lifts the ban on downloads can reach the real address.
-        monkeypatch.setattr("metacourse.datasets.omniglot.URL", web.url)
+        for name in ("omniglot", "clinc", "awa"):
+            monkeypatch.setattr(f"metacourse.datasets.{name}.URL", web.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("METACOURSE_OFFLINE")
         threading.Thread(target=web.serve_forever, args=(0.01,), daemon=True).start()

@@ -11,7 +11,7 @@ from PIL import Image
 
 from metacourse import cli
 from metacourse.datasets import DataUnavailable, cache, omniglot, read_omniglot
-from metacourse.tasks import characters, omniglot_or_glyphs
+from metacourse.tasks import omniglot_or_glyphs
 
 ALPHABETS = {"images_background": "Latin", "images_evaluation": "Atlantean"}
 FIRST = "images_background/Latin/character01/00.png"
@@ -175,7 +175,7 @@ def test_a_read_only_data_folder_sends_downloads_to_the_cache(served, folder, mo
 
 
 def test_the_chooser_explains_itself_and_waits_for_the_network_once(served, monkeypatch, capsys):
-    monkeypatch.setattr(characters, "_omniglot_failed", False)
+    monkeypatch.setattr("metacourse.tasks.standing_in._failed", set())
     served.pages.clear()
     for _ in range(2):
         assert "stand-in" in omniglot_or_glyphs().test.name

@@ -28,6 +28,10 @@ METHOD_COLOURS = {
     "Meta-LSTM": "#997700",
     "Meta-SGD + Theil": "#77BB66",
     "Meta-LSTM + Theil": "#DDAA33",
+    "GRE-METL": "#AA3377",
+    "DEnc-ADec": "#117777",
+    "random search": "#4477AA",
+    "no scales": "#555555",
     "nearest neighbour": "#444444",
     "joint training": "#777777",
     "from scratch": "#999999",
@@ -39,6 +43,11 @@ METHOD_COLOURS = {
 # From Paul Tol's muted palette, so that a new method never looks like one of those above.
 _SPARE_COLOURS = ("#332288", "#117733", "#999933", "#882255", "#44AA99", "#AA4499")
 
+_ALIASES = {"controller": "GRE-METL", "random ranker": "chance"}
+_MODEL = re.compile(
+    r" \+ (LambdaMART|DEnc-ADec|neural ranker)$"
+)  # a method keeps its colour on each
+
 
 def colour(method_name: str) -> str:
     """The method's colour in every figure. Case, spaces and punctuation do not matter.
@@ -46,7 +55,8 @@ def colour(method_name: str) -> str:
     A name outside `METHOD_COLOURS` always gets the same spare colour, which another such name
     may share.
     """
-    key = _plain(method_name)
+    method_name = _MODEL.sub("", method_name)
+    key = _plain(_ALIASES.get(method_name, method_name))
     for name, its_colour in METHOD_COLOURS.items():
         if _plain(name) == key:
             return its_colour

@@ -1,6 +1,8 @@
 """Finding, downloading and decoding data sets. Nothing here knows about episodes."""
 
+from metacourse.datasets.awa import read_awa2
 from metacourse.datasets.characters import Characters
+from metacourse.datasets.clinc import fetch_clinc150, read_clinc150
 from metacourse.datasets.download import DataUnavailable
 from metacourse.datasets.folders import cache_folder, data_folder
 from metacourse.datasets.glyphs import make_glyphs
@@ -11,7 +13,10 @@ __all__ = [
     "DataUnavailable",
     "cache_folder",
     "data_folder",
+    "fetch_clinc150",
     "fetch_omniglot",
     "make_glyphs",
+    "read_awa2",
+    "read_clinc150",
     "read_omniglot",
 ]

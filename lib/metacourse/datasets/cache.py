@@ -1,41 +1,43 @@
-"""Keeping decoded characters on disk, so that only the first load is slow."""
+"""Keeping decoded data on disk, so that only the first load is slow."""
 
 import io
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from metacourse.atomic import write_atomically
-from metacourse.datasets.characters import Characters
 
-_loaded: dict[Path, Characters] = {}
+Data = TypeVar("Data")  # a dataclass of `names` and of arrays
+
+_loaded: dict[Path, Any] = {}
 
 
-def cached(path: Path, decode: Callable[[], Characters]) -> Characters:
-    """The characters stored at `path`. A missing or damaged file is made again with `decode`."""
+def cached(path: Path, decode: Callable[[], Data], kind: type[Data]) -> Data:
+    """The data stored at `path`. A missing or damaged file is made again with `decode`."""
     if path not in _loaded:
-        characters = _read(path)
-        if characters is None:
-            characters = decode()
-            _write(path, characters)
-        _loaded[path] = characters
+        data = _read(path, kind)
+        if data is None:
+            data = decode()
+            _write(path, data)
+        _loaded[path] = data
     return _loaded[path]
 
 
-def _read(path: Path) -> Characters | None:
+def _read(path: Path, kind: Any) -> Any:
     try:
         # An .npz file is a zip, so reading it verifies a CRC of each array.
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            return Characters(tuple(arrays["names"].tolist()), arrays["drawings"])
+            return kind(**dict(arrays) | {"names": tuple(arrays["names"].tolist())})
     except Exception:  # damage shows as any of a dozen errors, and all have the same cure
         return None
 
 
-def _write(path: Path, characters: Characters) -> None:
+def _write(path: Path, data: Any) -> None:
     archive = io.BytesIO()
-    np.savez(archive, names=characters.names, drawings=characters.drawings)
+    np.savez(archive, **vars(data))
     try:
         write_atomically(path, archive.getvalue())
     except OSError as error:

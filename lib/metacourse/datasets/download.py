@@ -5,6 +5,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from metacourse.datasets.folders import cache_folder, data_folder, download_folder
+
 CONNECT_SECONDS = 3
 SILENCE_SECONDS = 30  # between two packets; the whole download may take as long as it needs
 
@@ -17,8 +19,19 @@ class DataUnavailable(RuntimeError):
         self.reason = reason
 
 
-def download(url: str, sha256: str, target: Path) -> Path:
-    """Fetch `url` to `target`, with a progress bar."""
+def fetch(data_set: str, url: str, checksum: str, may_download: bool = True) -> Path:
+    """The file that `url` ends in, from the data set's folder, or else downloaded."""
+    name = url.rpartition("/")[2]
+    for folder in (data_folder(), cache_folder()):
+        if os.path.exists(folder / data_set / name):
+            return folder / data_set / name
+    if not may_download:
+        raise DataUnavailable(f"{name} is missing")
+    return download(url, checksum, download_folder(data_set) / name)
+
+
+def download(url: str, checksum: str, target: Path) -> Path:
+    """Fetch `url` to `target`, with a progress bar. `checksum` is SHA-256, or starts "md5:"."""
     by_hand = f"download {url} yourself and save it as {target}."
     if os.environ.get("METACOURSE_OFFLINE", "") not in ("", "0"):
         raise DataUnavailable(
@@ -35,9 +48,7 @@ def download(url: str, sha256: str, target: Path) -> Path:
     downloader = pooch.HTTPDownloader(progressbar=bar, timeout=(CONNECT_SECONDS, SILENCE_SECONDS))
     try:
         with bar:
-            pooch.retrieve(
-                url, f"sha256:{sha256}", target.name, target.parent, downloader=downloader
-            )
+            pooch.retrieve(url, checksum, target.name, target.parent, downloader=downloader)
     except (OSError, ValueError) as error:
         match error:
             case requests.HTTPError(response=requests.Response(status_code=status)):

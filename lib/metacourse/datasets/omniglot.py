@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from metacourse.datasets.cache import cached
 from metacourse.datasets.characters import DRAWINGS, SIDE, Characters
-from metacourse.datasets.download import DataUnavailable, download
-from metacourse.datasets.folders import cache_folder, data_folder, download_folder
+from metacourse.datasets.download import DataUnavailable, fetch
+from metacourse.datasets.folders import cache_folder, data_folder
 
 URL = "https://raw.githubusercontent.com/brendenlake/omniglot/master/python"
 SHA256 = {
@@ -29,7 +29,10 @@ CACHE_VERSION = 1  # raise it whenever decoding changes
 
 def fetch_omniglot(may_download: bool = True) -> dict[str, Path]:
     """The zip or unpacked folder of each half of Omniglot, downloaded if it is missing."""
-    return {part: _find(part) or _download(part, may_download) for part in SHA256}
+    return {
+        part: _find(part) or fetch("omniglot", f"{URL}/{part}.zip", checksum, may_download)
+        for part, checksum in SHA256.items()
+    }
 
 
 def read_omniglot(may_download: bool = True) -> Characters:
@@ -37,7 +40,7 @@ def read_omniglot(may_download: bool = True) -> Characters:
     sources = fetch_omniglot(may_download)
     key = hashlib.sha256(b"".join(map(_fingerprint, sources.values()))).hexdigest()[:16]
     path = cache_folder() / f"omniglot-{CACHE_VERSION}-{key}.npz"
-    return cached(path, lambda: _decode(sources))
+    return cached(path, lambda: _decode(sources), Characters)
 
 
 def _find(part: str) -> Path | None:
@@ -50,13 +53,6 @@ def _find(part: str) -> Path | None:
     ]
     paths = (folder / name for folder in folders for name in (f"{part}.zip", part))
     return next(filter(os.path.exists, paths), None)
-
-
-def _download(part: str, allowed: bool) -> Path:
-    if not allowed:
-        raise DataUnavailable(f"{part}.zip is missing")
-    target = download_folder("omniglot") / f"{part}.zip"
-    return download(f"{URL}/{part}.zip", SHA256[part], target)
 
 
 def _unusable(source: Path, cause: object) -> DataUnavailable:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from metacourse.learners.ranking_losses import lambda_loss, pair_loss, softmax_loss
+
 Loss = Callable[[Tensor, Tensor], Tensor]
 
 _STOCK: dict[type[nn.Module], Loss] = {
@@ -15,7 +17,10 @@ _STOCK: dict[type[nn.Module], Loss] = {
     nn.SmoothL1Loss: F.smooth_l1_loss,
     nn.HuberLoss: F.huber_loss,
 }
-LOSSES = {function.__name__: function for function in _STOCK.values()}
+LOSSES = {
+    function.__name__: function
+    for function in (*_STOCK.values(), pair_loss, lambda_loss, softmax_loss)
+}
 
 
 def as_function(loss: Loss) -> Loss:
@@ -36,11 +41,13 @@ def checked_loss(loss: Loss, predictions: Tensor, targets: Tensor) -> Tensor:
                 "numbers. For regression, give the learner loss=torch.nn.functional.mse_loss."
             )
         if targets.shape != predictions.shape[:1] + predictions.shape[2:]:
+            advice = " For ranking, give the learner loss=mc.ranking.pair_loss."
             raise ValueError(
                 _shapes(loss, "one label for each row of logits", predictions, targets)
+                + advice * (targets.shape == predictions.shape)
             )
         targets = targets.long()
-    elif loss in LOSSES.values():
+    elif loss in _STOCK.values():
         if not targets.is_floating_point():
             raise ValueError(
                 f"The loss {loss.__name__} needs real-valued targets, but these are class labels. "

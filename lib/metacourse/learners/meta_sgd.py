@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from metacourse.learners.losses import Loss
 from metacourse.learners.maml import MAML, Memory
 from metacourse.learners.weights import Weights
+from metacourse.models.groups import parameter_groups
 
 
 class MetaSGD(MAML):
@@ -36,10 +37,13 @@ class MetaSGD(MAML):
             first_order=first_order,
             transductive=transductive,
         )
-        self._places = {name: place for place, (name, _) in enumerate(model.named_parameters())}
-        self.rates = nn.ParameterList(
+        self._places, self.rates = self._new_rates(dict(model.named_parameters()))
+
+    def _new_rates(self, weights: Weights) -> tuple[dict[str, int], nn.ParameterList]:
+        """The rates, and the place of each parameter's among them."""
+        return {name: place for place, name in enumerate(weights)}, nn.ParameterList(
             nn.Parameter(torch.full_like(weight, self.inner_lr), weight.requires_grad)
-            for weight in model.parameters()
+            for weight in weights.values()
         )
 
     def update(self, weights: Weights, slopes: Weights, loss: Tensor, memory: Memory) -> Weights:
@@ -48,3 +52,13 @@ class MetaSGD(MAML):
             name: torch.addcmul(weight, -self.rates[self._places[name]], slopes[name])
             for name, weight in weights.items()
         }
+
+
+class GroupSGD(MetaSGD):
+    """Meta-SGD with one rate for each parameter group: GRE-METL's scales, learned by gradient."""
+
+    def _new_rates(self, weights: Weights) -> tuple[dict[str, int], nn.ParameterList]:
+        groups = parameter_groups(self.model, frozen_too=True).values()
+        homes = {weight: place for place, own in enumerate(groups) for weight in own}
+        rates = nn.ParameterList(own[0].new_full((), self.inner_lr) for own in groups)
+        return {name: homes[weight] for name, weight in weights.items()}, rates

@@ -1,8 +1,9 @@
-"""Fully connected networks: one for images, one for regression."""
+"""Fully connected networks."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 
 from metacourse.checks import positive
@@ -46,3 +47,15 @@ class MLP(nn.Module):
             given = "×".join(map(str, x.shape))
             raise ValueError(f"This MLP takes inputs of shape N×{self.inputs}, but got {given}.")
         return self.head(self.layers(x))  # N × outputs
+
+
+class Additive(nn.Module):
+    """Linear regression with a weight vector, and so a parameter group, for each input group."""
+
+    def __init__(self, groups: Sequence[int]) -> None:
+        super().__init__()
+        self.groups = [positive("a group's width", width) for width in groups]
+        self.parts = nn.ParameterList(torch.zeros(width) for width in self.groups)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x @ torch.cat([*self.parts])[:, None]

@@ -4,14 +4,13 @@ import itertools
 import json
 import math
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from metacourse.checks import positive, whole
+from metacourse.checks import check_names, one_of, positive, whole
 from metacourse.shipped import shipped_path
 from metacourse.training.files import PathLike
 
@@ -20,8 +19,9 @@ Source = PathLike | Mapping[str, Any]
 
 PARTS = ("data", "model", "learner", "regularizer")  # each has a name, and its own arguments
 TABLES = (*PARTS, "training", "tuning")
-KEYS = ("name", "title", "seeds", "episodes", "adaptation_steps", "grid", "methods")
+KEYS = ("name", "title", "seeds", "episodes", "resplit", "adaptation_steps", "grid", "methods")
 TUNING_KEYS = ("inner_lr", "weight", "steps")
+SPLIT = "data.split"
 MOST_BYTES, MOST_RUNS = 2**20, 100_000
 
 
@@ -35,6 +35,7 @@ class Arm:
     inner_lrs: list[float]  # to try on validation
     weights: list[float]
     tuning_steps: int | None
+    seeds: range  # to be tested
 
 
 @dataclass(frozen=True)
@@ -77,18 +78,6 @@ def read_study(source: Source) -> Study:
         raise ValueError(f"{path}: {error}") from error
 
 
-def check_names(given: Iterable[str], known: Iterable[str], what: str) -> None:
-    """Refuse a name that is not known, and suggest the one that was meant."""
-    known = list(known)
-    for name in given:
-        if name not in known:
-            close = get_close_matches(str(name).lower(), lowered := [k.lower() for k in known], 1)
-            advice = f"Choose from {', '.join(known)}."
-            if close:
-                advice = f"Did you mean {known[lowered.index(close[0])]!r}?"
-            raise ValueError(f"Unknown {what}: {name!r}. {advice}")
-
-
 def section(settings: Settings, table: str) -> Settings:
     """The keys of one table, without its name in front."""
     start = f"{table}."
@@ -125,24 +114,37 @@ def _study(tables: dict[str, Any], name: str) -> Study:
     seeds = positive("seeds", tables.get("seeds", 5))
     _check_size(math.prod(map(len, grid.values())) * len(methods) * seeds)
     cells = [dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values())]
-    arms = [_arm(method, cell, shared, changes[method]) for cell in cells for method in methods]
+    tested = range(1, seeds + 1)
+    arms = [_arm(name, cell, shared, changes[name], tested) for cell in cells for name in methods]
+    if one_of("resplit", tables.get("resplit", False), False, True):
+        arms = [part for arm in arms for part in _one_for_each_split(arm)]
     episodes = positive("episodes", tables.get("episodes", 600))
     updates = tables.get("adaptation_steps")
     updates = None if updates is None else whole("adaptation_steps", updates)
     study = Study(name, str(tables.get("title", name)), seeds, episodes, updates, arms)
-    _check_size(len(arms) * (study.tries + seeds))
+    _check_size(sum(study.tries + len(arm.seeds) for arm in arms))
     return study
 
 
-def _arm(method: str, cell: Settings, shared: Settings, change: Settings) -> Arm:
+def _one_for_each_split(arm: Arm) -> Iterator[Arm]:
+    """Each is tuned apart, since one split's validation data is another's test."""
+    if SPLIT in arm.settings:
+        raise ValueError(f"With resplit, each seed is its own {SPLIT}. Remove one of the two.")
+    for seed in arm.seeds:
+        yield replace(arm, settings=arm.settings | {SPLIT: seed}, seeds=range(seed, seed + 1))
+
+
+def _arm(method: str, cell: Settings, shared: Settings, change: Settings, seeds: range) -> Arm:
+    if shared.get("learner.name") == "search" != change.get("learner.name", "search"):
+        shared = _without(shared, "learner")  # a search's settings suit no other learner
     settings = shared | cell | change
     tuning = section(settings, "tuning")
     check_names(tuning, TUNING_KEYS, f"key in the tuning of {method!r}")
-    settings = {key: value for key, value in settings.items() if not key.startswith("tuning.")}
+    settings = _without(settings, "tuning")
     if settings.get("regularizer.name") == "none":
         if change.get("regularizer.name") == "none":
             check_names(section(change, "regularizer"), ["name"], "key beside none")
-        settings = {k: value for k, value in settings.items() if not k.startswith("regularizer.")}
+        settings = _without(settings, "regularizer")
     if "regularizer.name" not in settings and "tuning.weight" not in change:
         tuning.pop("weight", None)  # the shared list is for those methods that have a λ
     for key, target in (("inner_lr", "learner.inner_lr"), ("weight", "regularizer.weight")):
@@ -158,7 +160,11 @@ def _arm(method: str, cell: Settings, shared: Settings, change: Settings) -> Arm
     rates, weights = (sorted(map(float, tuning.get(key, []))) for key in ("inner_lr", "weight"))
     steps = positive("tuning.steps", tuning["steps"]) if "steps" in tuning else None
     untrained = settings.get("training.steps") == 0
-    return Arm(method, cell, settings, rates, weights, None if untrained else steps)
+    return Arm(method, cell, settings, rates, weights, None if untrained else steps, seeds)
+
+
+def _without(settings: Settings, table: str) -> Settings:
+    return {key: value for key, value in settings.items() if not key.startswith(f"{table}.")}
 
 
 def _settings(tables: Mapping[str, Any], where: str) -> Settings:

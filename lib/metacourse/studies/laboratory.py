@@ -14,8 +14,9 @@ from metacourse.rl import TaskFamily
 from metacourse.studies.definition import Arm, Settings, Study, section
 from metacourse.studies.identity import digest
 from metacourse.studies.packing import pack
-from metacourse.studies.parts import Own, build_tasks, own_parts
+from metacourse.studies.parts import Own, build_tasks, is_search, own_parts
 from metacourse.studies.reinforcement import PolicyTrial
+from metacourse.studies.searching import SearchTrial
 from metacourse.studies.store import Store
 from metacourse.studies.supervised import SupervisedTrial
 from metacourse.studies.trial import Trial, all_seeded
@@ -38,7 +39,7 @@ class Laboratory:
         for arm in study.arms:
             try:
                 self._rehearse(next(stages(arm, study)), own)
-                self._check_pairing(arm, baselines.setdefault(repr(arm.cell), arm))
+                self._check_pairing(arm, baselines.setdefault(repr((arm.cell, arm.seeds)), arm))
             except (TypeError, ValueError) as error:
                 raise ValueError(f"In method {arm.method!r}: {error}") from error
         # Only now, since a first call may have filled a cache in the user's code.
@@ -80,7 +81,8 @@ class Laboratory:
 
     def _trial(self, request: Request, own: Own) -> Trial:
         splits = self._tasks(request.settings, own)
-        kind = PolicyTrial if isinstance(splits.train, TaskFamily) else SupervisedTrial
+        kind: Any = SearchTrial if is_search(request.settings, own) else SupervisedTrial
+        kind = PolicyTrial if isinstance(splits.train, TaskFamily) else kind
         return kind(self.study, request, own, splits)
 
     def _rehearse(self, requests: list[Request], own: Own) -> None:
@@ -98,8 +100,9 @@ class Laboratory:
         self._built[_untuned(request.settings)] = digest(built)[0]
 
     def _check_pairing(self, arm: Arm, baseline: Arm) -> None:
-        ours, theirs = (self._data[_data_name(each.settings)] for each in (arm, baseline))
-        if ours[1:] != theirs[1:]:
+        both = (self._splits[_data_name(each.settings)] for each in (arm, baseline))
+        ours, theirs = ([getattr(x, "pairing", x.describe)() for x in each[1:]] for each in both)
+        if ours != theirs:
             raise ValueError(
                 "its data gives other validation or test episodes than the baseline's, "
                 "so the two cannot be paired. Vary such settings in [grid]."

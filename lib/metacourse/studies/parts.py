@@ -10,12 +10,14 @@ from typing import Any
 
 import torch
 
-from metacourse import inequality, learners, models, regularizers, rl, tasks
+from metacourse import gre_metl, inequality, learners, models, ranking, regularizers, rl, tasks
+from metacourse.checks import check_names
 from metacourse.learners import Learner
 from metacourse.learners.losses import LOSSES
 from metacourse.regularizers import Inequality, Regularizer
-from metacourse.studies.definition import Settings, check_names, section
+from metacourse.studies.definition import Settings, section
 from metacourse.tasks import Splits, Tasks
+from metacourse.training.fit import sizes_for
 
 Own = Mapping[str, Any]  # the user's functions and classes, by the names that the study gives them
 
@@ -33,11 +35,39 @@ def _navigation(crowding: float = 0.0, horizon: int = 100) -> Splits:
 
 DEFAULTS, POLICY_DEFAULTS = {"learner.name": "MAML"}, {"learner.name": "GaussianPolicy"}
 BUILT_IN = {
-    "data.name": _by_name(tasks.omniglot, tasks.glyphs, tasks.sinusoids)
+    "data.name": _by_name(
+        tasks.omniglot,
+        tasks.glyphs,
+        tasks.sinusoids,
+        tasks.ravines,
+        tasks.animals,
+        tasks.letor,
+        tasks.generated_results,
+        tasks.intents,
+        tasks.generated_intents,
+    )
     | {"navigation": _navigation},
-    "model.name": _by_name(models.Conv4, models.NoConv, models.MLP),
+    "model.name": _by_name(
+        models.Conv4,
+        models.NoConv,
+        models.MLP,
+        models.Additive,
+        models.DualEncoder,
+        models.Ranker,
+        models.HypRank,
+        ranking.LambdaMART,
+        ranking.grow_forest,
+    ),
     "learner.name": _by_name(
-        learners.MAML, learners.MetaSGD, learners.MetaLSTM, learners.Reptile, rl.GaussianPolicy
+        learners.MAML,
+        learners.MetaSGD,
+        learners.MetaLSTM,
+        learners.Reptile,
+        learners.GroupSGD,
+        learners.Prototypical,
+        ranking.RandomRanker,
+        gre_metl.search,
+        rl.GaussianPolicy,
     ),
     "learner.loss": LOSSES,
     "regularizer.name": _by_name(
@@ -78,10 +108,8 @@ def build_tasks(settings: Settings, own: Own) -> Splits:
     return splits
 
 
-def build_learner(settings: Settings, own: Own, ways: int | None) -> Learner:
-    arguments, network = _arguments(settings, "learner"), []
-    if "loss" in arguments:
-        arguments["loss"] = _look_up("learner.loss", settings, own)
+def build_learner(settings: Settings, own: Own, train: Tasks) -> Learner:
+    arguments, network = _learner_arguments(settings, own), []
     kind = _look_up("learner.name", DEFAULTS | settings, own)
     first = next(iter(inspect.signature(kind).parameters.values()), None)
     if (
@@ -89,8 +117,28 @@ def build_learner(settings: Settings, own: Own, ways: int | None) -> Learner:
         and first.name not in arguments
         and (first.name == "model" or first.default is first.empty)
     ):
-        network = [_build_model(settings, own, ways)]
+        network = [_build_model(settings, own, train)]
     return _call(kind, "learner", arguments, *network)
+
+
+def is_search(settings: Settings, own: Own) -> bool:
+    return settings.get("learner.name") == "search" and "search" not in own
+
+
+def build_search(settings: Settings, own: Own) -> tuple[Callable[..., Any], Settings]:
+    """What builds the search's models, and its other arguments."""
+    kind, fixed = _look_up("model.name", settings, own), _arguments(settings, "model")
+    options = _learner_arguments(settings, own)
+    for key in options.keys() & {"seed", "checkpoint", "device", "progress"}:
+        raise ValueError(f"learner.{key} is the study's to set.")
+    return partial(kind, **fixed), options
+
+
+def _learner_arguments(settings: Settings, own: Own) -> Settings:
+    arguments = _arguments(settings, "learner")
+    if "loss" in arguments:
+        arguments["loss"] = _look_up("learner.loss", settings, own)
+    return arguments
 
 
 def build_policy(settings: Settings, own: Own, family: rl.TaskFamily) -> rl.GaussianPolicy:
@@ -119,11 +167,11 @@ def build_regularizer(settings: Settings, own: Own) -> Regularizer | None:
     return Inequality(partial(kind, **arguments), **shared)
 
 
-def _build_model(settings: Settings, own: Own, ways: int | None) -> torch.nn.Module:
+def _build_model(settings: Settings, own: Own, train: Tasks) -> torch.nn.Module:
     kind, arguments = _look_up("model.name", settings, own), _arguments(settings, "model")
     zero_head = arguments.pop("zero_head", False)
-    if ways is not None and "ways" in inspect.signature(kind).parameters:
-        arguments = {"ways": ways} | arguments
+    given = {"tasks": train} if kind is ranking.grow_forest else sizes_for(kind, train)
+    arguments = given | arguments
     model = _call(kind, "model", arguments, also=("zero_head",))
     _check_flag("model.zero_head", zero_head)
     return models.zero_head(model) if zero_head else model

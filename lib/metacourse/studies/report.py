@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metacourse import results
+from metacourse.checks import check_names
 from metacourse.intervals import amount, half_width
 from metacourse.results import Record
-from metacourse.studies.definition import check_names
+from metacourse.studies.definition import SPLIT
 from metacourse.studies.tuning import RATE, WEIGHT
 from metacourse.training.files import PathLike
 
@@ -23,6 +24,7 @@ MEASURES = {
     "worst_tenth": ("test", "worst_tenth"),
     "calibration_error": ("test", "calibration_error"),
     "log_loss": ("test", "log_loss"),
+    "unadapted": ("test_unadapted", "mean"),
     "initial_score": ("train_unadapted", "mean"),
     "initial_loss": ("train_unadapted", "loss"),
     "initial_theil": ("train_unadapted", "theil"),
@@ -52,6 +54,7 @@ class Results:
         self.title, self.records = title, records
         self.grid = list(records[0]["cell"])  # the settings that vary between comparisons
         self.runs = pd.DataFrame(map(_row, records))
+        self.other_metrics = list({name: 0 for run in records for name in run.get("test_also", {})})
 
     def summary(self, measure: str = "score", baseline: str | None = None) -> "DataFrame":
         """Each method's mean over seeds, and its difference from the baseline on the same seeds.
@@ -59,7 +62,7 @@ class Results:
         The baseline is by default the first method. Half-widths are of 95% intervals over seeds.
         Runs that diverged are counted, and left out of the means.
         """
-        check_names([measure], MEASURES, "measure")
+        check_names([measure], [*MEASURES, *self.other_metrics], "measure")
         return self._compare(self.runs[measure], baseline)
 
     def curves(
@@ -98,7 +101,7 @@ class Results:
                 rows.append(
                     dict(zip(self.grid, cell, strict=True))
                     | {"method": method}
-                    | own.iloc[0][["inner_lr", "weight"]].to_dict()
+                    | {name: _if_shared(own[name]) for name in ("inner_lr", "weight")}
                     | {"seeds": values.count(), "diverged": own["diverged"].sum()}
                     | {"mean": values.mean(), "half_width": half_width(values.dropna())}
                     | {"difference": gains.mean()}
@@ -136,6 +139,8 @@ class Results:
         baseline = baseline or first["method"]
         table[f"minus {baseline}"] = _amounts(score, "difference", percent)
         table.loc[score["method"] == baseline, f"minus {baseline}"] = ""
+        for name in self.other_metrics:
+            table[name + " (%)" * percent] = _amounts(self.summary(name), "mean", percent)
         table["worst tenth"] = _amounts(self.summary("worst_tenth"), "mean", percent)
         if self.runs["calibration_error"].notna().any():
             table["calibration error"] = _amounts(self.summary("calibration_error"), "mean", True)
@@ -153,8 +158,19 @@ class Results:
     @property
     def footnote(self) -> str:
         seeds = self.runs.loc[self.runs["stage"] == "test", "seed"].nunique()
-        spread = f"95% intervals over {seeds} seeds" if seeds > 1 else "one seed, so no intervals"
+        resplit = all(
+            run["settings"].get(SPLIT) == run["settings"]["seed"]
+            for run in self.records
+            if "test" in run
+        )
+        over = f"{seeds} seeds" + ", each with its own split" * resplit
+        spread = f"95% intervals over {over}" if seeds > 1 else "one seed, so no intervals"
         return f"{spread}; {self.source}"
+
+
+def _if_shared(values: "Series") -> float:
+    """Where each split was tuned apart, the runs may not agree."""
+    return values.iloc[0] if values.nunique() == 1 else math.nan
 
 
 def _row(record: Record) -> dict[str, Any]:
@@ -171,6 +187,7 @@ def _row(record: Record) -> dict[str, Any]:
         | {"inner_lr": number("settings", RATE), "weight": number("settings", WEIGHT)}
         | {"diverged": "diverged" in record, "validation": number("validation", "mean")}
         | {measure: number(*place) for measure, place in MEASURES.items()}
+        | record.get("test_also", {})
         | {"seconds": record["seconds"]}
     )
 

@@ -69,7 +69,7 @@ def run(
 
 def _runs_of(arm: Arm, study: Study) -> int:
     tries = study.tries if any(arm.inner_lrs) else min(study.tries, len(arm.weights))
-    return tries + study.seeds
+    return tries + len(arm.seeds)
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """A study's run on few-shot episodes."""
 
+import copy
 from pathlib import Path
 
 from torch import Tensor
@@ -32,7 +33,7 @@ class SupervisedTrial(Trial):
             raise ValueError("adaptation_steps is for policies. A learner has learner.test_steps.")
         if self.training["clip"] is False:  # TOML has no None
             self.training["clip"] = None
-        self.learner = build_learner(request.settings, own, splits.train.ways)
+        self.learner = build_learner(request.settings, own, splits.train)
         check_kinds(self.learner, splits.train)
         regularizer = build_regularizer(request.settings, own)
         self.plan = Plan(regularizer=regularizer, seed=request.seed, **self.training)
@@ -57,15 +58,30 @@ class SupervisedTrial(Trial):
         return {"compiled": compile}
 
     def scores(self) -> Record:
-        learner, splits, episodes = self.learner, self.splits, self.study.episodes
-        scores = {"validation": score_record(evaluate(learner, splits.validation, episodes))}
-        if self.request.test:
-            scores["test"] = score_record(evaluate(learner, splits.test, episodes))
-        if has_initial_model(learner):
-            score = evaluate(_Unadapted(learner), splits.train, max(2, episodes // 4))
+        return supervised_scores(self.learner, self.splits, self.study.episodes, self.request.test)
+
+
+def supervised_scores(learner: Learner, splits: Splits, episodes: int, test: bool) -> Record:
+    scores = {"validation": score_record(evaluate(learner, splits.validation, episodes))}
+    if test:
+        scores["test"] = score_record(evaluate(learner, splits.test, episodes))
+        for metric in splits.test.other_metrics:
+            tasks = copy.copy(splits.test)
+            tasks.metric = metric
+            scores.setdefault("test_also", {})[metric.name] = evaluate(
+                learner, tasks, episodes
+            ).mean
+    if has_initial_model(learner):
+        score = evaluate(_Unadapted(learner), splits.train, max(2, episodes // 4))
+        scores["train_unadapted"] = score_record(score)
+        if score.calibration or not score.metric.rises:
             losses = score.calibration.log_losses if score.calibration else score.values
-            scores["train_unadapted"] = score_record(score) | inequality_record(losses)
-        return scores
+            scores["train_unadapted"] |= inequality_record(losses)
+        if test:
+            scores["test_unadapted"] = score_record(
+                evaluate(_Unadapted(learner), splits.test, episodes)
+            )
+    return scores
 
 
 class _Unadapted(Learner):

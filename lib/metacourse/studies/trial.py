@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from metacourse.checks import check_names
 from metacourse.inequality import theil
 from metacourse.results import Record
-from metacourse.studies.definition import Settings, Study, check_names, section
+from metacourse.studies.definition import Settings, Study, section
 from metacourse.studies.tuning import Request
 from metacourse.training.description import Storable
 from metacourse.version import __version__

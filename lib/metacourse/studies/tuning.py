@@ -44,7 +44,7 @@ def stages(
             best = yield from attempt([best | {RATE: rate}])
     elif arm.inner_lrs:
         best |= {RATE: arm.inner_lrs[0]}
-    yield [Request(arm.settings | best, seed, True) for seed in range(1, study.seeds + 1)]
+    yield [Request(arm.settings | best, seed, True) for seed in arm.seeds]
 
 
 def _merit(record: Record) -> float:

@@ -23,6 +23,12 @@ class Episodes(NamedTuple):
         """One episode without the task axis, or a smaller batch for a slice."""
         return torch.utils._pytree.tree_map(lambda field: field[index], self)
 
+    def pooled(self, queries: bool = True) -> tuple[Tensor, Tensor]:
+        """The inputs and targets of all tasks as one ordinary batch."""
+        halves = [self[:2], self[2:4]] if queries else [self[:2]]
+        x, y = (torch.cat(parts, 1).flatten(0, 1) for parts in zip(*halves, strict=True))
+        return x, y
+
 
 class Metric(NamedTuple):
     """How one task is scored: `measure(predictions, query_y)` gives a scalar."""
@@ -60,7 +66,8 @@ class Tasks(ABC):
 
     name: str  # the data and the split, as shown beside every result
     metric: Metric
-    ways: int | None  # None in regression
+    other_metrics: Sequence[Metric] = ()  # which a study reports too
+    ways: int | None  # None in regression and ranking
     shots: int
     queries: int
 
@@ -75,6 +82,15 @@ class Tasks(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """JSON values that are equal for two objects exactly when they draw the same episodes."""
+
+    def pairing(self) -> dict[str, Any]:
+        """Like `describe`, but blind to how examples are shown: equal if scores can be paired."""
+        return self.describe()
+
+    @property
+    def sizes(self) -> dict[str, Any]:
+        """What a model for these tasks may need to know, by the names of its arguments."""
+        return {} if self.ways is None else {"ways": self.ways}
 
     @property
     def protocol(self) -> str:

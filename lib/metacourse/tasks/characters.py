@@ -5,18 +5,17 @@ from functools import lru_cache
 import numpy as np
 
 from metacourse.checks import positive
-from metacourse.datasets import Characters, DataUnavailable, make_glyphs, read_omniglot
+from metacourse.datasets import Characters, make_glyphs, read_omniglot
 from metacourse.tasks.base import Splits
 from metacourse.tasks.classes import Classes
 from metacourse.tasks.classification import Labels, make_splits
 from metacourse.tasks.sampling import stable_order
+from metacourse.tasks.standing_in import real_or_stand_in
 
 TURNS = 4  # each quarter turn of a character is a class of its own
 OMNIGLOT_HELD_OUT = (100, 423)  # validation and test characters; the other 1,100 are for training
 GLYPHS_HELD_OUT = (20, 50)
 GLYPHS_NAME = "built-in glyphs (stand-in for Omniglot)"
-
-_omniglot_failed = False
 
 
 def omniglot(
@@ -62,16 +61,11 @@ def omniglot_or_glyphs(
 
     Once that has failed, this process tries no further download.
     """
-    global _omniglot_failed
-    try:
-        read_omniglot(may_download=not _omniglot_failed)
-    except DataUnavailable as error:
-        _omniglot_failed = True
-        source, note = glyphs, f"{GLYPHS_NAME}: {error.reason}. Try `metacourse download omniglot`."
-    else:
-        source, note = omniglot, "Omniglot (Lake, Salakhutdinov and Tenenbaum 2015)."
+    credit = "Omniglot (Lake, Salakhutdinov and Tenenbaum 2015)"
+    real, note = real_or_stand_in(read_omniglot, "omniglot", credit, GLYPHS_NAME)
+    source = omniglot if real else glyphs
     splits = source(ways, shots, queries, labels=labels, train_classes=train_classes)
-    print(f"Using {note}")
+    print(note)
     return splits
 
 

@@ -49,6 +49,11 @@ class Classification(Tasks):
         """The name of each class here, by the number that it has in `Episodes.classes`."""
         return dict(zip(self._classes.ids.tolist(), self._classes.names, strict=True))
 
+    @property
+    def sizes(self) -> dict[str, Any]:
+        flat = {"inputs": self._examples.shape[-1], "outputs": self.ways}
+        return super().sizes | (flat if self._examples.ndim == 2 else {})
+
     def sample(self, count: int, seed: Seed = 0) -> Episodes:
         count, rng = positive("count", count), generator(seed)
         chosen = self._draw_classes(rng, count)  # tasks × ways

@@ -7,7 +7,7 @@ from torch import Tensor
 from metacourse.checks import positive, whole
 from metacourse.devices import bring_to, device_of
 from metacourse.learners import Learner
-from metacourse.tasks import Episodes, Tasks
+from metacourse.tasks import Episodes, Metric, Tasks
 from metacourse.training.calibration import BINS, Calibration, measure_calibration
 from metacourse.training.fit import check_fit, check_kinds
 from metacourse.training.isolation import seeded, unchanged
@@ -15,6 +15,11 @@ from metacourse.training.mapping import TaskMap, chunks
 from metacourse.training.score import Score
 
 BLOCK = 16  # episodes drawn at a time; changing it changes which episodes a seed gives
+
+
+def measure(metric: Metric, predictions: Tensor, targets: Tensor) -> Tensor:
+    """NaN if a prediction is, which an argmax would hide."""
+    return torch.where(predictions.isnan().any(), torch.nan, metric.measure(predictions, targets))
 
 
 def evaluate(learner: Learner, tasks: Tasks, episodes: int = 600, seed: int = 0) -> Score:
@@ -35,8 +40,7 @@ def evaluate(learner: Learner, tasks: Tasks, episodes: int = 600, seed: int = 0)
 
     def score(episode: Episodes) -> Tensor:
         predictions = learner.adapt(episode.support_x, episode.support_y)(episode.query_x)
-        value = tasks.metric.measure(predictions, episode.query_y)
-        row = torch.where(predictions.isnan().any(), torch.nan, value)[None]  # argmax hides NaN
+        row = measure(tasks.metric, predictions, episode.query_y)[None]
         if tasks.ways is None:
             return row
         return torch.cat([row, measure_calibration(predictions, episode.query_y)])
@@ -58,6 +62,6 @@ def evaluate(learner: Learner, tasks: Tasks, episodes: int = 600, seed: int = 0)
             f"in episode {failed[0] + 1}. Adaptation has probably diverged: lower inner_lr."
         )
     mode = "transductive" if getattr(learner, "transductive", False) else "inductive"
-    identity = {"tasks": tasks.describe(), "count": episodes, "seed": seed}
+    identity = {"tasks": tasks.pairing(), "count": episodes, "seed": seed}
     calibration = None if tasks.ways is None else Calibration(table[:, 1], table[:, 2:])
     return Score(scores, tasks.metric, tasks.name, tasks.protocol, (mode,), identity, calibration)

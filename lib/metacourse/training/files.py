@@ -22,6 +22,13 @@ class CheckpointError(ValueError):
     """A checkpoint is damaged, is not one of ours, or does not suit what it is loaded into."""
 
 
+def cannot_resume(path: Path, difference: str) -> CheckpointError:
+    return CheckpointError(
+        f"Cannot resume from {path}: {difference}. The file is untouched; "
+        "use the same settings, or another checkpoint= path."
+    )
+
+
 def write(path: PathLike, tensors: dict[str, Tensor], description: dict[str, Any]) -> None:
     """Replace the file in one step, so that it is never half written."""
     # Copies, because safetensors refuses tied weights.

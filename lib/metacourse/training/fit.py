@@ -1,9 +1,13 @@
 """Checks that a learner suits the tasks that it is given."""
 
+import inspect
+from collections.abc import Callable
+from typing import Any
+
 import torch
 
 from metacourse.learners import Learner
-from metacourse.models import GaussianPolicy
+from metacourse.models import MLP, GaussianPolicy
 from metacourse.tasks import Episodes, Splits, Tasks
 from metacourse.training.isolation import seeded, unchanged
 
@@ -16,9 +20,27 @@ def check_kinds(learner: Learner, tasks: Tasks) -> None:
         raise TypeError(
             f"Expected a learner, such as mc.MAML(model), but got a {type(learner).__name__}."
         )
+    check_tasks(tasks)
+
+
+def check_tasks(tasks: Tasks) -> None:
     if not isinstance(tasks, Tasks):
         advice = " Pass its .train, .validation or .test." if isinstance(tasks, Splits) else ""
         raise TypeError(f"Expected tasks, but got a {type(tasks).__name__}.{advice}")
+
+
+def sizes_for(build: Callable[..., Any], tasks: Tasks) -> dict[str, Any]:
+    """Those of the tasks' sizes that `build` needs.
+
+    A default stands, since another model's `outputs` may be an embedding, and not logits.
+    """
+    given, is_mlp = getattr(build, "keywords", {}), getattr(build, "func", build) is MLP
+    return {
+        name: tasks.sizes[name]
+        for name, argument in inspect.signature(build).parameters.items()
+        if name in tasks.sizes and name not in given
+        if name == "ways" or is_mlp or argument.default is argument.empty
+    }
 
 
 def has_initial_model(learner: Learner) -> bool:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from metacourse.training import files
 from metacourse.training.checkpoints import pack, restore
-from metacourse.training.files import CheckpointError, PathLike
+from metacourse.training.files import PathLike
 from metacourse.training.settings import first_difference, plan_settings, run_settings
 from metacourse.training.state import RunState
 
@@ -58,10 +58,7 @@ class Keeper:
         else:
             difference = first_difference(description["run"], self.settings) or ""
         if difference:
-            raise CheckpointError(
-                f"Cannot resume from {self.path}: {difference}. The file is untouched; "
-                "use the same settings, or another checkpoint= path."
-            )
+            raise files.cannot_resume(self.path, difference)
         return tensors, description
 
     def _held(self) -> Snapshot | None:

@@ -14,6 +14,7 @@ from metacourse.devices import bring_to, device_of
 from metacourse.learners import Learner
 from metacourse.learners.weights import trainable_weights
 from metacourse.tasks import Episodes, Tasks
+from metacourse.training.adam import adam_tensors, restore_adam
 from metacourse.training.engines import can_record, recorded, repays_recording
 from metacourse.training.history import History
 from metacourse.training.isolation import seeded
@@ -109,21 +110,10 @@ class Run(RunState):
             self.history.initial_loss += coupled[1:2]
 
     def optimizer_state(self) -> dict[str, Tensor]:
-        return {
-            f"adam.{index}.{name}": value
-            for index, moments in self.optimizer.state_dict()["state"].items()
-            for name, value in moments.items()
-        }
+        return adam_tensors(self.optimizer)
 
     def restore_optimizer(self, tensors: dict[str, Tensor]) -> None:
-        adam = self.optimizer.state_dict()
-        for key, tensor in tensors.items():
-            if key.startswith("adam."):
-                _, index, moment = key.split(".")
-                if moment != "step":  # the fused optimizer needs its weight's memory layout
-                    tensor = torch.empty_like(self.weights[int(index)]).copy_(tensor)
-                adam["state"].setdefault(int(index), {})[moment] = tensor.clone()
-        self.optimizer.load_state_dict(adam)
+        restore_adam(self.optimizer, tensors)
 
     def _episodes(self) -> Episodes:
         drawn = self.tasks.sample(self.plan.tasks_per_step, (self.plan.seed, self.step))

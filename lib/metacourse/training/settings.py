@@ -46,7 +46,7 @@ def run_settings(run: RunState, validation: dict[str, Any] | None) -> dict[str, 
             for name, layer in learner.named_modules()
         },
     }
-    return json.loads(json.dumps(dict(_flatten(nested)), default=str))
+    return json.loads(json.dumps(dict(flatten(nested)), default=str))
 
 
 def first_difference(stored: dict[str, Any], current: dict[str, Any]) -> str | None:
@@ -72,9 +72,9 @@ def _attributes(part: Any) -> dict[str, Any]:
     return found
 
 
-def _flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in settings.items():
         if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
+            yield from flatten(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", value

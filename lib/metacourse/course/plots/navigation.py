@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -39,5 +38,5 @@ def paths(stages: Sequence[Stage], goal: Any, most: int = 8) -> Figure:
         f"{len(walks)} of {batch.rewards.shape[1]} rollouts, from the dot. The star is the hidden "
         "goal; goals lie in the grey square, [−0.5, 0.5]²."
     )
-    ax.text(np.mean(ax.get_xlim()), -REACH - 0.24, caption, ha="center", size=9)
+    ax.text(sum(ax.get_xlim()) / 2, -REACH - 0.24, caption, ha="center", size=9)
     return figure

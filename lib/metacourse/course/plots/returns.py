@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from metacourse.checks import check_names
 from metacourse.course.plots.canvas import plain
 from metacourse.course.style import colour
 from metacourse.studies import Results
-from metacourse.studies.definition import check_names
 
 MARKERS = "os^Dv<>"
 
@@ -36,7 +36,9 @@ def return_curves(results: Results, compared: Sequence[str], split: str = "test"
     means = np.concatenate([rows["mean"].dropna() for rows in curves.values()])
     if (means < 0).all():  # costs, which differ by their ratio
         level.set_yscale("symlog", linthresh=-means.max() / 2)
-        level.set_yticks(-LogLocator(subs=(1, 3)).tick_values(-means.max(), -means.min()))
+        level.set_yticks(
+            np.negative(LogLocator(subs=(1, 3)).tick_values(-means.max(), -means.min()))
+        )
         level.set_ylim(1.5 * means.min(), means.max() / 1.5)
         level.yaxis.set_minor_locator(NullLocator())
         level.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"−{-value:g}"))

@@ -13,7 +13,7 @@ from metacourse.training import History, Score
 
 
 def scores(by_name: Mapping[str, Score], chance: float) -> Figure:
-    """One bar of accuracy for each score. The words before a name's first comma set its colour."""
+    """One bar for each score. The words before a name's first comma set its colour."""
     figure = Figure(figsize=(7, 1.2 + 0.42 * len(by_name)))
     ax = figure.subplots()
     for name, score in by_name.items():
@@ -21,7 +21,9 @@ def scores(by_name: Mapping[str, Score], chance: float) -> Figure:
         bar = ax.barh(plain(name), score.mean, 0.6, xerr=score.half_width, color=shade)
         ax.bar_label(bar, [f"{score.mean:.1%}"], padding=4)
     ax.axvline(chance, color=colour("chance"), linestyle="--", linewidth=1.2)
-    ax.set(xlim=(0, 1.12), xlabel="accuracy, with its 95% interval (dashed: chance)")
+    ax.set(
+        xlim=(0, 1.12), xlabel=f"{plain(score.metric.name)}, with its 95% interval (dashed: chance)"
+    )
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.invert_yaxis()
     figure.suptitle(_source(list(by_name.values())), size=10)

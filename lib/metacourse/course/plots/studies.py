@@ -9,16 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from metacourse.checks import check_names
 from metacourse.course.plots.canvas import plain
 from metacourse.course.style import colour
 from metacourse.intervals import amount
 from metacourse.studies import Results
-from metacourse.studies.definition import check_names
 
 NAMES = {
     "worst_tenth": "worst tenth of tasks",
     "calibration_error": "calibration error",
     "log_loss": "log loss",
+    "unadapted": "score before adapting",
     "initial_score": "score before adapting",
     "initial_loss": "mean initial loss",
     "initial_theil": "Theil of initial losses",
@@ -37,7 +38,7 @@ def comparison(
     known = list(results.runs["method"].unique())
     baseline = baseline or known[0]
     check_names([*(methods or ()), baseline], known, "method")
-    check_names(measures, ["score", *NAMES], "measure")
+    check_names(measures, ["score", *NAMES, *results.other_metrics], "measure")
     shown = [name for name in methods or known if name != baseline]
     if not shown or not measures:
         raise ValueError(f"A comparison needs a measure, and a method other than {baseline!r}.")
@@ -56,7 +57,13 @@ def _panel(ax: Axes, results: Results, shown: list[str], measure: str, baseline:
     first, rows = results.records[0], results.summary(measure, baseline).set_index("method")
     if not rows.loc[baseline, "seeds"]:
         raise ValueError(f"No run of the baseline, {baseline!r}, has a {measure}.")
-    scored = measure in ("score", "worst_tenth", "initial_score")
+    scored = measure in (
+        "score",
+        "worst_tenth",
+        "unadapted",
+        "initial_score",
+        *results.other_metrics,
+    )
     percent = measure == "calibration_error" or (scored and first["is_fraction"])
     for place, name in enumerate(shown):
         gain, width = rows.loc[name, ["difference", "difference_half_width"]] * (1 + 99 * percent)
@@ -70,8 +77,9 @@ def _panel(ax: Axes, results: Results, shown: list[str], measure: str, baseline:
     ax.xaxis.set_major_locator(MaxNLocator(4 if np.ptp(ax.get_xlim()) > 0.01 else 2))  # long labels
     ax.grid(axis="y")
     mean, width = rows.loc[baseline, ["mean", "half_width"]]
+    name = first["metric"] if measure == "score" else NAMES.get(measure, measure)
     level = amount(mean, width, percent) + "%" * percent
-    ax.set_title(plain(f"{NAMES.get(measure, first['metric'])}\n{baseline}: {level}"), size=10)
+    ax.set_title(plain(f"{name}\n{baseline}: {level}"), size=10)
     label = f"minus {baseline}" + " (points)" * percent
     if not measure.startswith("initial"):
         label += "\nbetter →" if scored and first["higher_is_better"] else "\n← better"

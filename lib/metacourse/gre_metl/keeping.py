@@ -1,0 +1,82 @@
+"""A search's checkpoint: the best learner so far, the agent, and every trial."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from metacourse.gre_metl.result import Trial, best_of
+from metacourse.gre_metl.run import Run
+from metacourse.learners import MAML
+from metacourse.training import files
+from metacourse.training.checkpoints import load, pack
+from metacourse.training.files import PathLike
+from metacourse.training.settings import first_difference, flatten
+
+
+class Keeper:
+    """The agent learns within a trial, so it is stored as it was between two of them."""
+
+    def __init__(self, run: Run, path: PathLike) -> None:
+        self.run, self.path = run, Path(path).expanduser()
+        workshop = run.workshop
+        first = workshop.start(run.choices(dict.fromkeys(run.space, 0))).learner
+        self.settings = settings(run) | {
+            "tasks": as_json(workshop.tasks.describe()),
+            "validation": as_json(run.judge.describe()),
+            "model": hashlib.sha256(as_json(repr(first)).encode()).hexdigest()[:16],
+            "initial weights": f"{sum(w.double().abs().sum() for w in first.parameters()):.6g}",
+        }
+        if workshop.recipe.transform is not None:  # a name does not tell one lambda from another
+            self.settings["transform of 0.7"] = (
+                f"{workshop.recipe.transform(torch.tensor(0.7)):.4g}"
+            )
+        self.settings = dict(flatten(self.settings))
+
+    def resume(self, trials: int) -> None:
+        if self.path.exists():
+            self._restore(trials, *files.read(self.path))
+        self.mark()
+
+    def mark(self) -> None:
+        self._agent, self._slots = self.run.agent.tensors(), list(self.run.agent.slots)
+
+    def write(self) -> None:
+        run = self.run
+        tensors, description = ({}, {}) if run.best is None else pack(run.best)
+        trials = [vars(t) | {"choices": p} for t, p in zip(run.trials, run.picks, strict=True)]
+        search = {"settings": self.settings, "slots": self._slots, "trials": trials}
+        files.write(self.path, tensors | self._agent, description | {"search": search})
+
+    def _restore(self, trials: int, tensors: dict[str, Any], description: dict[str, Any]) -> None:
+        run, stored = self.run, description.get("search")
+        if stored is None:
+            difference = "it holds no search"
+        elif not stored["trials"]:
+            return
+        elif len(stored["trials"]) > trials:
+            difference = f"it already has {len(stored['trials'])} trials"
+        else:
+            difference = first_difference(stored["settings"], self.settings) or ""
+        if difference:
+            raise files.cannot_resume(self.path, difference)
+        assert stored is not None
+        run.agent.restore(tensors, stored["slots"])
+        run.picks = [each["choices"] for each in stored["trials"]]
+        run.trials = [Trial(**t | {"choices": run.choices(t["choices"])}) for t in stored["trials"]]
+        if "learner" in description:
+            blank = run.workshop.start(best_of(run.trials).choices).learner
+            model, loss = (blank.model, blank.loss) if isinstance(blank, MAML) else (None, None)
+            run.best = load(self.path, model, loss=loss, device=run.workshop.device)
+
+
+def settings(run: Run) -> dict[str, Any]:
+    return as_json(vars(run.workshop.recipe) | vars(run.plan) | {"space": run.space})
+
+
+def as_json(value: Any) -> Any:
+    text = json.dumps(value, default=lambda part: getattr(part, "__qualname__", repr(part)))
+    return json.loads(re.sub(" at 0x[0-9a-fA-F]+", "", text))
