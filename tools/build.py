@@ -8,7 +8,7 @@ from pathlib import Path
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from metacourse.datasets import DataUnavailable, read_omniglot
+from metacourse.datasets import DataUnavailable, read_clinc150, read_omniglot
 from tools import outputs, pairs
 from tools.colab import stamp_cells
 from tools.stamp import read_address
@@ -42,7 +42,8 @@ def main() -> None:
     try:
         chapters = pairs.find_chapters(options.prefixes)
         if not options.text_only:
-            read_omniglot()  # raises without the real data, where a chapter would use a stand-in
+            read_omniglot()  # these raise where a chapter would use a stand-in
+            read_clinc150()
         for chapter in chapters:
             start = time.perf_counter()
             build(chapter, run=not options.text_only)

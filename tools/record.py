@@ -15,9 +15,10 @@ from metacourse.studies.report import RESULTS_FILE
 from tools.experiment import Logbook, Settings
 from tools.pairs import ROOT
 from tools.policy import ship_policy
+from tools.transfer import record_transfer
 
 CHECKPOINTS = ROOT / "data" / "checkpoints"
-POLICY = "navigation-maml"
+POLICY, TRANSFER = "navigation-maml", "transfer"
 
 # The library's defaults, under the paper's transductive protocol.
 SHORT = Settings(5000, 16, lr=5e-3, inner_lr=1.0, test_steps=1, transductive=True)
@@ -45,7 +46,9 @@ RECIPES: dict[str, Callable[[Logbook], None]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="+", choices=[*RECIPES, POLICY, *shipped_studies()])
+    parser.add_argument(
+        "names", nargs="+", choices=[*RECIPES, POLICY, TRANSFER, *shipped_studies()]
+    )
     parser.add_argument("--afresh", action="store_true", help="first delete what is stored")
     options = parser.parse_args()
     for name in options.names:
@@ -60,6 +63,8 @@ def main() -> None:
             RECIPES[name](Logbook(results, scratch))
         elif name == POLICY:
             ship_policy(results, scratch, CHECKPOINTS / f"{name}.safetensors")
+        elif name == TRANSFER:
+            record_transfer(results)
         else:
             print(mc.studies.run(name, scratch))
             shutil.copyfile(scratch / RESULTS_FILE, results)

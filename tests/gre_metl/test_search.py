@@ -76,6 +76,42 @@ def test_an_interrupted_or_extended_search_ends_as_an_unbroken_one(case, tmp_pat
     assert path.read_bytes() == stored
 
 
+@pytest.mark.parametrize(
+    ("build", "change"),
+    [
+        (mc.ranking.LambdaMART, {"l2": 50}),
+        (mc.models.DualEncoder, {"stop_gradient": False}),
+        (mc.ranking.Ranker, {}),
+    ],
+)
+def test_a_checkpoint_is_not_resumed_for_another_model_or_loss(build, change, tmp_path):
+    def attempt(arguments, sign):
+        loss = None if change else lambda *pair: sign * mc.ranking.pair_loss(*pair)
+        search(
+            partial(build, **arguments),
+            *INTENTS[:2],
+            trials=1,
+            **SMALL,
+            loss=loss,
+            checkpoint=tmp_path / "a",
+        )
+
+    attempt(dict.fromkeys(change, 1), 1)
+    with pytest.raises(mc.CheckpointError, match="Cannot resume"):
+        attempt(change, -1)
+
+
+def test_a_frozen_head_is_replaced_and_one_of_another_size_is_named():
+    model = mc.models.MLP(32, 5)
+    model.head.requires_grad_(False)
+    assert (
+        mc.evaluate(search(model, *ANIMALS[:2], trials=1, **SMALL).learner, ANIMALS.test, 8).mean
+        > 0.3
+    )
+    with pytest.raises(ValueError, match="head has 7 outputs"):
+        search(mc.models.MLP(32, 7), *ANIMALS[:2])
+
+
 def test_there_is_no_place_for_test_data():
     assert not any("test" in name for name in inspect.signature(search).parameters)
     with pytest.raises(ValueError, match="Unknown setting of a search: 'test'"):
@@ -151,12 +187,12 @@ def test_the_controller_learns_the_known_scales_and_random_search_does_not():
     assert late_score("controller") > late_score("random") + 0.3
 
 
-def test_terminal_updates_are_one_a_trial_and_end_at_the_best_epoch(monkeypatch):
+def test_terminal_updates_are_one_a_trial_and_cover_every_action(monkeypatch):
     calls = []
     monkeypatch.setattr(run.Agent, "reward", lambda _, *arguments: calls.append(arguments))
     trials = small(updates="terminal", epochs=4, space={"depth": [1]}).trials
     assert [call[::2] for call in calls] == [(trial.reward, 0) for trial in trials]
-    assert [call[3] for call in calls] == [3 + 2 * (trial.best_epoch + 1) for trial in trials]
+    assert [call[3] for call in calls] == [3 + 2 * 4] * 5
 
 
 def test_a_penalty_for_size_picks_a_smaller_model_and_the_front_is_undominated():
@@ -187,6 +223,7 @@ def test_an_error_is_lowered_and_a_diverged_trial_loses():
         ({"space": {"width": []}}, "1 to 100"),
         ({"space": {"lr": [-1]}}, "lr must be"),
         ({"scales": [0, 1]}, "positive"),
+        ({"scales": 1}, r"as in \[1\]"),
         ({"explore": 2}, "0 to 1"),
         ({"epoch": 2}, "Did you mean 'epochs'"),
         ({"strategy": "grid"}, "'controller' or"),

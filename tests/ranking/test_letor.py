@@ -85,6 +85,9 @@ def test_other_faults_are_named(tmp_path):
         read_letor(tmp_path / "absent")
     with pytest.raises(ValueError, match="3 features, not 2"):
         read_letor(saved(tmp_path, CLEAN), features=2)
+    with pytest.raises(ValueError, match="Give the right first="):
+        read_letor(saved(tmp_path, CLEAN), features=4)
+    assert read_letor(saved(tmp_path, CLEAN), 4, first=0).features[0].tolist() == [0, 0.5, 0, 1]
     assert read_letor(saved(tmp_path, CLEAN), features=5).features.shape == (3, 5)
 
 
@@ -97,7 +100,7 @@ def test_what_scikit_learn_writes_comes_back(tmp_path_factory, seed, count, widt
     x = (rng.normal(size=(count, width)) * rng.integers(2, size=(count, width))).astype("f4")
     x[0, 0], (grades, ids) = 1, rng.integers(5, size=(2, count))
     dump_svmlight_file(x, grades, str(path), zero_based=False, query_id=ids)
-    for found, expected in zip(read_letor(path, width), (x, grades, ids), strict=True):
+    for found, expected in zip(read_letor(path, width, first=1), (x, grades, ids), strict=True):
         np.testing.assert_array_equal(found, expected)
 
 

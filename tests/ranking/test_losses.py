@@ -19,6 +19,7 @@ def test_known_values(padding):
         [-0.346904, 0.365284, -0.018379] + [0] * padding, abs=1e-6
     )
     assert curvatures[:3].tolist() == pytest.approx([0.098172, 0.105111, 0.040836], abs=1e-6)
+    scores[3:] = -math.inf
     assert pair_loss(scores, grades) == pytest.approx(1.087139, abs=1e-6)
     assert softmax_loss(scores, grades) == pytest.approx(math.log(1 + math.e + math.e**0.5))
 

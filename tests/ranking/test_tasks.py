@@ -11,7 +11,7 @@ ROWS = make_rows(120, 4, 3)
 def numbered(**options):
     """A request's last feature is its id."""
     features = np.column_stack([ROWS.features, ROWS.query_ids])
-    options = {"domains": ROWS.query_ids % 4, "rescale": False} | options
+    options = {"domains": ROWS.query_ids % 4, "rescale": False, "keep_order": True} | options
     return mc.tasks.ranking(features, *ROWS[1:], 3, 8, **options)
 
 
@@ -31,6 +31,20 @@ def test_an_episode_holds_whole_distinct_requests_of_one_domain():
         assert not np.intersect1d(ids[:, :7], ids[:, 7:]).size  # the two halves of a search
         seen += batch.classes.unique().tolist()
     assert sorted(seen) == [0, 1, 2, 3]
+
+
+def test_a_file_sorted_by_grade_does_not_show_it():
+    ids, grades = np.arange(600).repeat(4), np.tile([2, 1, 0, 0], 600)
+    tasks = mc.tasks.ranking(grades[:, None], grades, ids, domains=ids % 3, rescale=False)
+    x, y = tasks.test.sample(20).pooled()
+    assert torch.equal(x[..., 0].long(), y)
+    assert (y == 2).float().mean(0).tolist() == pytest.approx([0.25] * 4, abs=0.1)
+
+
+def test_batch_norm_is_refused_where_it_would_measure_padding():
+    model = torch.nn.Sequential(torch.nn.BatchNorm1d(5), torch.nn.Linear(5, 1))
+    with pytest.raises(ValueError, match="Use nn.LayerNorm"):
+        mc.evaluate(mc.MAML(model, loss=mc.ranking.pair_loss), numbered().test)
 
 
 def test_rows_that_lie_apart_give_the_same_tasks():

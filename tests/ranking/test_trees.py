@@ -46,7 +46,8 @@ def test_it_ranks_about_as_well_as_xgboosts_lambdamart():
     x, grades = TASKS.train.sample(10, seed=1).pooled()
     ours = ndcg(LambdaMART(20).fit(X, GRADES).forest(x), grades, 5).mean()
     theirs = ndcg(xgboost_scores(x, objective="rank:ndcg", max_depth=3, eta=0.1), grades, 5).mean()
-    assert ours > theirs - 0.03 > ndcg(0 * grades, grades, 5).mean() + 0.2
+    assert abs(ours - theirs) < 0.05  # its own objective also normalises the lambdas
+    assert ours > ndcg(0 * grades, grades, 5).mean() + 0.2
 
 
 def test_only_the_gradients_scale_changes_a_tree():
@@ -64,6 +65,8 @@ def test_fitting_in_parts_and_adapting_go_on_from_the_scores_so_far():
     whole, part = LambdaMART(20).fit(X, GRADES, 7), LambdaMART(20).fit(X, GRADES, 2)
     torch.testing.assert_close(part.adapt(X, GRADES)(X), whole.forest(X))
     assert part.trees == 2
+    with pytest.raises(ValueError, match="mc.ranking.pad"):
+        part.fit(X[REAL], GRADES[REAL])
 
 
 def test_xgboost_never_enters_this_process_and_a_dead_worker_is_replaced():

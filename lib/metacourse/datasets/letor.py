@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from metacourse.checks import one_of
 from metacourse.datasets.download import DataUnavailable
 from metacourse.datasets.folders import data_folder
 
@@ -29,11 +30,13 @@ class Rows(NamedTuple):
     query_ids: np.ndarray
 
 
-def read_letor(path: str | os.PathLike[str], features: int | None = None) -> Rows:
+def read_letor(
+    path: str | os.PathLike[str], features: int | None = None, first: int | None = None
+) -> Rows:
     """A file, or a folder or zip that holds LETOR's S1.txt to S5.txt.
 
-    Features are numbered from 1, unless the data has a feature 0. One that is left out is 0, so
-    give their number as `features` if the last might be missing from every row.
+    A feature that is left out is 0, so a file may not show how many there are, or the number of the
+    `first`. By default those are the highest number found, and 1 unless there is a feature 0.
     """
     path, blocks = Path(path).expanduser(), []
     for name, file in _files(path):
@@ -43,8 +46,12 @@ def read_letor(path: str | os.PathLike[str], features: int | None = None) -> Row
     if not (count := sum(len(grades) for _, grades, _ in blocks)):
         raise ValueError(f"{path} has no rows.")
     matrices, grades, query_ids = zip(*blocks, strict=True)
-    first = 0 if any((matrix.indices == 0).any() for matrix in matrices) else 1
-    found = max(matrix.shape[1] for matrix in matrices) - first
+    has_zero = any((matrix.indices == 0).any() for matrix in matrices)
+    highest = max(matrix.shape[1] for matrix in matrices) - 1
+    if (has_zero and first == 1) or (first is None and not has_zero and features == highest + 1):
+        raise ValueError(f"{path} may number its features from 0. Give the right first=, 0 or 1.")
+    first = one_of("first", int(not has_zero) if first is None else first, 0, 1)
+    found = highest + 1 - first
     if not 0 < found <= (width := found if features is None else features):
         raise ValueError(f"{path} has {found} features" + f", not {width}" * bool(found) + ".")
     if count * width > MOST_VALUES:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from metacourse.checks import non_negative, one_of, share
 from metacourse.gre_metl.controller import Controller, Decision
+from metacourse.gre_metl.space import listed
 from metacourse.tasks.sampling import generator
 from metacourse.training.adam import adam_tensors, restore_adam
 from metacourse.training.isolation import seeded
@@ -41,8 +42,8 @@ class Strategy:
             one_of(name, getattr(self, name), True, False)
         self.explore = share("explore", self.explore)
         self.size_penalty = non_negative("size_penalty", self.size_penalty)
-        self.scales = [non_negative("a scale", scale) for scale in self.scales]
-        if not min(self.scales, default=0):
+        self.scales = [non_negative("a scale", scale) for scale in listed("scales", self.scales)]
+        if not min(self.scales):
             raise ValueError(f"scales must list positive numbers, not {self.scales}.")
 
 

@@ -22,9 +22,10 @@ FEWEST_FOR_VMAP = 3
 class Judge:
     """The first half of the queries picks a trial's best epoch, and the second ranks trials."""
 
-    def __init__(self, tasks: Tasks, episodes: int, seed: int, device: torch.device) -> None:
+    def __init__(self, tasks: Tasks, episodes: int | None, seed: int, device: torch.device) -> None:
         check_tasks(tasks)
         self.tasks, self._seed = tasks, seed
+        episodes = max(2, len(getattr(tasks, "domains", ()))) if episodes is None else episodes
         drawn = tasks.to(device).sample(positive("validation_episodes", episodes), (seed, 0, 0, 2))
         if drawn.query_y.shape[1] < 2:
             raise ValueError("A search halves the validation queries, so it needs at least two.")

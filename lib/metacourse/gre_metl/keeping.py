@@ -8,11 +8,14 @@ from typing import Any
 
 import torch
 
+from metacourse.devices import bring_to
 from metacourse.gre_metl.result import Trial, best_of
 from metacourse.gre_metl.run import Run
-from metacourse.learners import MAML
+from metacourse.learners import MAML, Learner
+from metacourse.tasks import Tasks
 from metacourse.training import files
-from metacourse.training.checkpoints import load, pack
+from metacourse.training.checkpoints import frozen_names, load, pack
+from metacourse.training.description import describe
 from metacourse.training.files import PathLike
 from metacourse.training.settings import first_difference, flatten
 
@@ -27,14 +30,17 @@ class Keeper:
         self.settings = settings(run) | {
             "tasks": as_json(workshop.tasks.describe()),
             "validation": as_json(run.judge.describe()),
-            "model": hashlib.sha256(as_json(repr(first)).encode()).hexdigest()[:16],
+            "learner": describe(first),
+            "frozen": frozen_names(first),
+            "first loss": _probe(first, workshop.tasks),
+            "layers": hashlib.sha256(as_json(repr(first)).encode()).hexdigest()[:16],
             "initial weights": f"{sum(w.double().abs().sum() for w in first.parameters()):.6g}",
         }
         if workshop.recipe.transform is not None:  # a name does not tell one lambda from another
             self.settings["transform of 0.7"] = (
                 f"{workshop.recipe.transform(torch.tensor(0.7)):.4g}"
             )
-        self.settings = dict(flatten(self.settings))
+        self.settings = as_json(dict(flatten(self.settings)))
 
     def resume(self, trials: int) -> None:
         if self.path.exists():
@@ -71,6 +77,13 @@ class Keeper:
             blank = run.workshop.start(best_of(run.trials).choices).learner
             model, loss = (blank.model, blank.loss) if isinstance(blank, MAML) else (None, None)
             run.best = load(self.path, model, loss=loss, device=run.workshop.device)
+
+
+def _probe(learner: Learner, tasks: Tasks) -> str:
+    """A name does not tell one loss or forward pass from another, but a value does."""
+    x, y = bring_to(learner, tasks.sample(1).pooled())
+    with torch.no_grad():
+        return f"{learner.loss(learner.initial_predictor(x)(x), y):.3g}"
 
 
 def settings(run: Run) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def search(
     space: Space | None = None,
     trials: int = 60,
     *,
-    validation_episodes: int = 2,
+    validation_episodes: int | None = None,
     checkpoint: PathLike | None = None,
     device: Device | None = None,
     progress: bool = True,
@@ -89,7 +89,7 @@ def prepare(
     train: Tasks,
     validation: Tasks,
     space: Space | None = None,
-    validation_episodes: int = 2,
+    validation_episodes: int | None = None,
     device: Device | None = None,
     **options: Any,
 ) -> Run:

@@ -70,7 +70,9 @@ class SearchResult:
         import pandas as pd  # slow to import
 
         names = "explored", "best_epoch", "size", "score", "reward"
-        return pd.DataFrame([t.choices | {k: getattr(t, k) for k in names} for t in self.trials])
+        choices = pd.DataFrame([trial.choices for trial in self.trials])
+        outcomes = pd.DataFrame([{name: getattr(t, name) for name in names} for t in self.trials])
+        return choices.rename(columns={name: f"{name} chosen" for name in names}).join(outcomes)
 
     def __repr__(self) -> str:
         best = self.best

@@ -52,7 +52,9 @@ class Run:
         if kept is not None:
             trial.score = self.judge.score(kept, design, half=1)
             trial.reward = self._reward(trial.score, trial.size)
-        agent.reward(trial.reward, [each.reward for each in self.trials], 0, deciding or end)
+        # Later actions help to decide which epoch is best, so the exact gradient counts them too.
+        last = end if self.plan.updates == "terminal" or kept is None else deciding
+        agent.reward(trial.reward, [each.reward for each in self.trials], 0, last)
         trial.beliefs = {k: np.mean(each, 0).round(4).tolist() for k, each in agent.beliefs.items()}
         return trial, picks, kept
 

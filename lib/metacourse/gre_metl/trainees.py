@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Protocol
 
 import torch
 from torch import Tensor, nn
+from torch.backends import cudnn
 
 from metacourse.gre_metl.optimizer import ScaledOptimizer
 from metacourse.learners import FineTuner, Learner
@@ -44,7 +46,7 @@ class NetworkTrainee:
         self._pupil, steps = model, STEPS
         if classes is not None:
             self._pupil, steps = _with_wider_head(model, classes), STEPS_WITH_NEW_HEAD
-            zero_head(model)
+            find_head(zero_head(model)).requires_grad_()  # it is new, even on a frozen model
         steps = steps if recipe.inner_steps is None else recipe.inner_steps
         self.learner = FineTuner(model, 0, steps, optimizer=recipe.optimizer, loss=loss)
         self.size = sum(weight.numel() for weight in model.parameters())
@@ -58,7 +60,9 @@ class NetworkTrainee:
     def epoch(self, batches: Batches, lr: float, scales: Mapping[str, float]) -> None:
         self._optimizer.lr = self.learner.inner_lr = lr
         self._modes.train()
-        with torch.enable_grad():
+        # cuDNN's recurrent layers have no backward pass in evaluation mode, where frozen ones stay.
+        resting = any(isinstance(m, nn.RNNBase) and not m.training for m in self._pupil.modules())
+        with torch.enable_grad(), cudnn.flags(enabled=False) if resting else nullcontext():
             for x, y in batches:
                 # A copy, since the same batch passes again and the model may change it in place.
                 loss = checked_loss(self.learner.loss, self._pupil(x.clone()), y)

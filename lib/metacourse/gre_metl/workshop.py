@@ -19,7 +19,8 @@ from metacourse.learners.lambdamart import LambdaMART
 from metacourse.learners.losses import Loss
 from metacourse.learners.ranking_losses import pair_loss
 from metacourse.models.groups import Grouping
-from metacourse.tasks import Classification, Ranking, Seed, Tasks
+from metacourse.models.heads import find_head
+from metacourse.tasks import Ranking, Seed, Tasks
 from metacourse.training.fit import check_tasks, sizes_for
 from metacourse.training.isolation import seeded
 
@@ -66,7 +67,7 @@ class Workshop:
         self._loss = recipe.loss or default_loss(tasks)
         # An episode's labels are arbitrary, so a classifier trains on the classes behind them.
         self._classes: Tensor | None = None
-        if isinstance(tasks, Classification):
+        if hasattr(tasks, "class_names"):
             self._classes = torch.tensor(sorted(tasks.class_names), device=self.device)
         self._static: Batches = []
 
@@ -82,6 +83,11 @@ class Workshop:
                     f"A search trains a module or LambdaMART, not {type(model).__name__}."
                 )
             classes = None if self._classes is None else len(self._classes)
+            if classes and (outputs := find_head(model).out_features) != self.tasks.ways:
+                raise ValueError(
+                    f"The tasks are {self.tasks.ways}-way, but the model's head has {outputs} "
+                    "outputs. The head is the layer named `head`, or else the last linear one."
+                )
             return NetworkTrainee(model.to(self.device), self.recipe, self._loss, classes)
 
     def epoch(

@@ -25,13 +25,14 @@ class Grower:
     """Fits trees to one set of requests: requests × candidates × features, and their grades."""
 
     def __init__(self, x: Tensor, grades: Tensor) -> None:
-        if x.shape[:-1] != grades.shape:
+        if x.ndim != 3 or x.shape[:-1] != grades.shape:
             raise ValueError(
                 "LambdaMART needs requests × candidates × features and a grade for each candidate, "
-                f"not shapes {tuple(x.shape)} and {tuple(grades.shape)}."
+                f"not shapes {tuple(x.shape)} and {tuple(grades.shape)}. See mc.ranking.pad."
             )
         self.real = grades >= 0
         self.rows, self.pairs = x[self.real], Pairs(grades)
+        self.rows = self.rows if x.is_floating_point() else self.rows.float()
         self._features = self.rows.float().cpu().numpy()
         self._key = f"{self.rows.shape}{hashlib.sha1(self._features.data).hexdigest()}"
 

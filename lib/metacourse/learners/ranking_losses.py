@@ -41,9 +41,13 @@ class Pairs:
         flat = values.flatten()
         return flat.index_select(0, self.better) - flat.index_select(0, self.worse)
 
+    def losses(self, scores: Tensor) -> Tensor:
+        """ln(1 + e^−gap). A model may give padding any score, even an infinite one."""
+        return F.softplus(-self.gaps(scores.reshape(self.grades.shape).where(self.grades >= 0, 0)))
+
     def stakes(self, scores: Tensor) -> Tensor:
         """Δ: how much NDCG would change if the two swapped places. Ties rank in list order."""
-        scores = scores.detach().view_as(self.grades).masked_fill(self.grades < 0, -math.inf)
+        scores = scores.detach().reshape(self.grades.shape).masked_fill(self.grades < 0, -math.inf)
         weights, worth = discounts(scores), gains(self.grades).to(scores)
         ranks = scores.argsort(descending=True, stable=True).argsort()
         shares = worth / ideal(worth, weights).clamp(min=1)[:, None]
@@ -63,13 +67,13 @@ def pair_loss(scores: Tensor, grades: Tensor) -> Tensor:
     """RankNet's loss, ln(1 + e^−gap): the mean over a request's pairs, and then over requests."""
     pairs = Pairs(_checked(scores, grades))
     shares = pairs.counted.to(scores) / pairs.totals.clamp(min=1)[pairs.requests]
-    return (shares * F.softplus(-pairs.gaps(scores))).sum() / (pairs.totals > 0).sum().clamp(min=1)
+    return (shares * pairs.losses(scores)).sum() / (pairs.totals > 0).sum().clamp(min=1)
 
 
 def lambda_loss(scores: Tensor, grades: Tensor) -> Tensor:
     """LambdaRank: each pair's loss weighed by its Δ, summed, and averaged over requests."""
     pairs = Pairs(_checked(scores, grades))
-    return (pairs.stakes(scores) * F.softplus(-pairs.gaps(scores))).sum() / len(pairs.grades)
+    return (pairs.stakes(scores) * pairs.losses(scores)).sum() / len(pairs.grades)
 
 
 def softmax_loss(scores: Tensor, grades: Tensor) -> Tensor:

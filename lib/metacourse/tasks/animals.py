@@ -72,16 +72,21 @@ class CandidateClasses(Tasks):
 
     So inputs are examples × ways × (features + attributes), and a model gives each pair a score.
     An example's own attributes would give its label away. Those of all candidates do not.
+    Row i of `attributes` is for class number i.
     """
 
-    def __init__(self, tasks: Tasks, attributes: Tensor, features: bool = True) -> None:
-        self.tasks, self.attributes, self.features = tasks, attributes.float(), features
+    def __init__(self, tasks: Tasks, attributes: Any, features: bool = True) -> None:
+        self.tasks, self.attributes, self.features = (
+            tasks,
+            torch.as_tensor(attributes).float(),
+            features,
+        )
         self.name, self.metric = tasks.name, tasks.metric
         self.ways, self.shots, self.queries = tasks.ways, tasks.shots, tasks.queries
 
     @property
-    def sizes(self) -> dict[str, Any]:
-        groups = [self.tasks.sizes["inputs"], self.attributes.shape[1]]
+    def model_sizes(self) -> dict[str, Any]:
+        groups = [self.tasks.model_sizes["inputs"], self.attributes.shape[1]]
         return {"inputs": sum(groups), "groups": groups}
 
     def sample(self, count: int, seed: Seed = 0) -> Episodes:

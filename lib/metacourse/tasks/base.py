@@ -88,7 +88,7 @@ class Tasks(ABC):
         return self.describe()
 
     @property
-    def sizes(self) -> dict[str, Any]:
+    def model_sizes(self) -> dict[str, Any]:
         """What a model for these tasks may need to know, by the names of its arguments."""
         return {} if self.ways is None else {"ways": self.ways}
 

@@ -50,9 +50,9 @@ class Classification(Tasks):
         return dict(zip(self._classes.ids.tolist(), self._classes.names, strict=True))
 
     @property
-    def sizes(self) -> dict[str, Any]:
+    def model_sizes(self) -> dict[str, Any]:
         flat = {"inputs": self._examples.shape[-1], "outputs": self.ways}
-        return super().sizes | (flat if self._examples.ndim == 2 else {})
+        return super().model_sizes | (flat if self._examples.ndim == 2 else {})
 
     def sample(self, count: int, seed: Seed = 0) -> Episodes:
         count, rng = positive("count", count), generator(seed)

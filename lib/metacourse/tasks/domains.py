@@ -39,7 +39,7 @@ class Ranking(Tasks):
         self.shots, self.queries = positive("shots", shots), positive("queries", queries)
         self.metric, *self.other_metrics = metrics
         self.name, self.domains = name, {key: len(own) for key, own in domains.items()}
-        self.groups = list(groups or requests.features.shape[1:])
+        self.groups = [*map(int, requests.features.shape[1:] if groups is None else groups)]
         for domain, count in self.domains.items():
             if count < shots + queries:
                 raise ValueError(
@@ -47,11 +47,12 @@ class Ranking(Tasks):
                     f"relevant candidate in each domain, but {domain!r} in {name} has {count}."
                 )
         self._requests = requests.select(np.concatenate([*domains.values()]))
+        self.padded = bool(np.ptp(self._requests.sizes))
         self._ids, self._counts = np.array(ids), np.array([*self.domains.values()])
         self._features, self._grades = self._requests.with_padding_row()
 
     @property
-    def sizes(self) -> dict[str, Any]:
+    def model_sizes(self) -> dict[str, Any]:
         return {"inputs": sum(self.groups), "groups": self.groups}
 
     @property

@@ -38,11 +38,11 @@ class Ravines(Tasks):
         self._device = torch.device("cpu")
 
     @property
-    def sizes(self) -> dict[str, Any]:
+    def model_sizes(self) -> dict[str, Any]:
         return {"inputs": WIDTH * len(BEST_SCALES), "groups": [WIDTH] * len(BEST_SCALES)}
 
     def sample(self, count: int, seed: Seed = 0) -> Episodes:
-        rng, inputs = generator(seed, f"{self._split}{self._part}"), self.sizes["inputs"]
+        rng, inputs = generator(seed, f"{self._split}{self._part}"), self.model_sizes["inputs"]
         causes = rng.normal(size=(positive("count", count), self.shots + self.queries, inputs))
         weights = (1 + SPREAD * rng.normal(size=(count, inputs, 1))) / inputs**0.5
         targets = causes @ weights + NOISE * rng.normal(size=(*causes.shape[:2], 1))

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from metacourse.datasets.letor import MOST_GRADE
 from metacourse.tasks.grades import PADDING, padded_rows
+from metacourse.tasks.sampling import generator
 
 MOST_CANDIDATES = 5000  # of one request; the large public sets have up to 1,251
 
@@ -48,6 +49,12 @@ class Requests:
         )
         return Requests(self.features[rows], self.grades[rows], sizes)
 
+    def shuffled(self) -> "Requests":
+        """With each request's candidates in a fixed random order."""
+        owners = np.arange(len(self)).repeat(self.sizes)
+        rows = np.lexsort((generator(0, "candidates").random(len(owners)), owners))
+        return Requests(self.features[rows], self.grades[rows], self.sizes)
+
     def with_padding_row(self) -> tuple[Tensor, Tensor]:
         """The features and grades, and as row −1 what fills a short request up."""
         features, grades = np.pad(self.features, ((0, 1), (0, 0))), np.append(self.grades, PADDING)
@@ -56,6 +63,7 @@ class Requests:
 
 def gather(features: Any, grades: Any, query_ids: Any, rescale: bool) -> Requests:
     """Rows in any order as requests, in the order of their sorted ids."""
+    features = features.toarray() if hasattr(features, "toarray") else features  # sparse
     x, y, ids = np.asarray(features, np.float32), np.asarray(grades), np.asarray(query_ids)
     if x.ndim != 2 or not x.size or not y.shape == ids.shape == x.shape[:1]:
         raise ValueError(

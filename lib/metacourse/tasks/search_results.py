@@ -27,6 +27,7 @@ def ranking(
     split: int = 0,
     k: int = 5,
     rescale: bool = True,
+    keep_order: bool = False,
     groups: list[int] | None = None,
     train_requests: int | None = None,
     name: str = "your requests",
@@ -39,10 +40,13 @@ def ranking(
         domains: Each row's domain, or the most domains that k-means may form.
         split: Decides which domains are for training, validation and the test.
         rescale: Stretch each feature to [0, 1] within each request, as LETOR's files have it.
+        keep_order: Files are often sorted by grade, which a model of whole lists could read
+            off. So candidates are shuffled, unless you know that their order is fair to use.
         groups: The widths of the feature groups, for a `DualEncoder`.
         train_requests: Keep only so many of each training domain.
     """
     everything = gather(features, grades, query_ids, rescale)
+    everything = everything if keep_order else everything.shuffled()
     if groups is not None and sum(groups) != (width := everything.features.shape[1]):
         raise ValueError(f"groups must add up to the {width} features, unlike {groups}.")
     usable = np.flatnonzero(everything.each(np.maximum, everything.grades) > 0)

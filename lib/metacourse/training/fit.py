@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from metacourse.learners import Learner
+from metacourse.learners.weights import is_frozen
 from metacourse.models import MLP, GaussianPolicy
-from metacourse.tasks import Episodes, Splits, Tasks
+from metacourse.tasks import Episodes, Ranking, Splits, Tasks
 from metacourse.training.isolation import seeded, unchanged
 
 
@@ -36,9 +38,9 @@ def sizes_for(build: Callable[..., Any], tasks: Tasks) -> dict[str, Any]:
     """
     given, is_mlp = getattr(build, "keywords", {}), getattr(build, "func", build) is MLP
     return {
-        name: tasks.sizes[name]
+        name: tasks.model_sizes[name]
         for name, argument in inspect.signature(build).parameters.items()
-        if name in tasks.sizes and name not in given
+        if name in tasks.model_sizes and name not in given
         if name == "ways" or is_mlp or argument.default is argument.empty
     }
 
@@ -49,7 +51,13 @@ def has_initial_model(learner: Learner) -> bool:
 
 
 def check_fit(learner: Learner, tasks: Tasks, example: Episodes) -> None:
-    """The learner must give one logit for each class of an episode."""
+    """The learner must give one logit for each class of an episode, and not measure padding."""
+    norms = (layer for layer in learner.modules() if isinstance(layer, _BatchNorm))
+    if isinstance(tasks, Ranking) and tasks.padded and not all(map(is_frozen, norms)):
+        raise ValueError(
+            "Batch norm would count the padding of short requests, so scores would depend on the "
+            "longest one. Use nn.LayerNorm."
+        )
     if tasks.ways is None:
         return
     episode = example.task(0)
