@@ -50,7 +50,7 @@ goal = torch.tensor([0.4, 0.25])
 
 # %% [markdown]
 # Here is where we are going. This agent ships with the course. It makes 40 attempts, takes one
-# gradient step on what it earned, and tries again.
+# gradient step on what it earned, and tries again, three times over.
 
 # %%
 shipped = mc.pretrained("navigation-maml")
@@ -58,7 +58,8 @@ plots.paths(mc.rl.adapt(shipped, navigation, goal[None], steps=3), goal)
 
 # %% [markdown]
 # At first it mills about near the start, which is sensible when the goal could be on any side. One
-# update later it has moved house.
+# update later it has moved house. Each update is estimated from random attempts, so a late one can
+# also knock it off the goal.
 #
 # ## The task
 #
@@ -93,8 +94,8 @@ batch = mc.rl.roll_out(untrained, navigation, navigation.sample(100), rollouts=2
 print(f"actions {tuple(batch.actions.shape)}, mean return {batch.returns.mean():.0f}")
 
 # %% [markdown]
-# For scale: standing still earns about −38, and walking straight to the goal about −0.5. A new
-# policy is worse than one that does nothing.
+# Goals are uniform in $[-0.5, 0.5]^2$. Averaged over them, standing still earns about −38, and
+# walking straight to the goal about −0.5. A new policy is worse than one that does nothing.
 #
 # ## A gradient without a derivative
 #
@@ -151,7 +152,8 @@ check("rewards-to-go", to_go)
 # Second, we may subtract any **baseline** $b(s_t, t)$ that does not depend on the action.
 # Probabilities always sum to 1, so $\mathbb{E}[\nabla \ln \pi] = 0$, and the baseline's share
 # averages to nothing. The best choice is close to the usual $G_t$ from that place and time. We fit
-# that by least squares to the task's own rollouts. What remains, $A_t = G_t - b$, is the
+# that by least squares to the task's own rollouts. (Strictly, that lets an action leak into its own
+# baseline; with 20 rollouts the bias is small.) What remains, $A_t = G_t - b$, is the
 # **advantage**: how much better than expected the action turned out.
 #
 # Let us estimate one gradient 200 times, from 20 rollouts each. We watch the network's two output
@@ -178,7 +180,8 @@ plots.gradient_estimates({k: (c[..., None] * slopes).sum(2).mean(1) for k, c in 
 #
 # ## The inner step
 #
-# To use autograd, we write a loss whose gradient is minus the estimate:
+# To use autograd, we write a loss whose gradient is minus the estimate, divided by the length of a
+# rollout. Its mean is over all steps of all the task's rollouts:
 #
 # $$L(\theta) = -\operatorname{mean}_t\, A_t \ln \pi_\theta(a_t \mid s_t), \qquad \theta' = \theta -
 # \alpha\, \nabla L(\theta).$$
@@ -224,9 +227,10 @@ check("policy-gradient-loss", policy_gradient_loss)
 # **Trust region policy optimisation** (TRPO) therefore limits the change in behaviour. It asks for
 # the best step $d$ whose Kullback-Leibler divergence, $\mathrm{KL} = \mathbb{E}_{\text{old}}[\ln
 # \pi_{\text{old}} - \ln \pi_{\text{new}}]$, is at most $\delta = 0.01$. For a small step,
-# $\mathrm{KL} \approx \tfrac12\, d^\top F d$, where the Hessian $F$ is called the **Fisher
-# matrix**. The allowed steps form an ellipse, and the point of it that lowers the loss most lies
-# along $-F^{-1} g$, where $g$ is the gradient. That is the **natural gradient**.
+# $\mathrm{KL} \approx \tfrac12\, d^\top F d$, where $F$, the Hessian of the KL at $d = 0$, is
+# called the **Fisher matrix**. The allowed steps form an ellipse. If the loss is a plane over it,
+# with the gradient $g$, then its lowest point lies along $-F^{-1} g$. That is the **natural
+# gradient**.
 #
 # ### Exercise 10.3: The natural step (5 minutes)
 #
@@ -263,8 +267,7 @@ check("natural-step", natural_step)
 # %%
 def draw_steps(sigma):
     gradient, fisher = torch.ones(2), torch.tensor([1 / sigma**2, 2])
-    x = gradient / fisher
-    natural = -(2 * 0.01 / (x @ gradient)).sqrt() * x
+    natural = mc.rl.trpo.natural_step(gradient, lambda v: fisher * v, max_kl=0.01)
     return plots.trust_region(sigma, 0.01, {"fixed rate": -0.07 * gradient, "natural": natural})
 
 
@@ -272,10 +275,10 @@ explore(draw_steps, sigma=slider(0.1, 2.0, 0.5, step=0.1, label="σ"))
 
 # %% [markdown]
 # The fixed step is timid at $\sigma = 2$ and reckless at 0.1. The natural step stays at the edge,
-# and turns towards whichever weight is cheap to move. But look at its KL at $\sigma = 0.5$: the
-# ellipse is only an approximation, and the step is just over the limit. So TRPO ends with a **line
-# search**. It shrinks the step by a factor of 0.8 until the true divergence is within the limit and
-# the loss has fallen.
+# and turns towards whichever weight is cheap to move. But look at its KL. The shading is the true
+# limit, and the ellipse only approximates it, so the step ends a little outside. So TRPO ends with
+# a **line search**. It shrinks the step by a factor of 0.8 until the true divergence is within the
+# limit and the loss has fallen.
 #
 # Our network has over 10,000 weights, so $F$ has 100 million entries. We never build it.
 # Differentiating twice gives the product $Fv$ for any $v$, and the **conjugate gradient** method
@@ -291,9 +294,15 @@ explore(draw_steps, sigma=slider(0.1, 2.0, 0.5, step=0.1, label="σ"))
 # $$S(\theta) = -\operatorname{mean}_{i,\,t}\; \frac{\pi_{\theta'_i}(a_t \mid
 # s_t)}{\pi_{\text{old},\,i}(a_t \mid s_t)}\, A_t.$$
 #
-# TRPO lowers this **surrogate**, and limits the divergence of the *adapted* policies. Here is a
-# whole iteration, on a small network. The weights are flat vectors, with a row for each task, and
-# `shares` weighs each real step by one over its task's number of them.
+# Here $\pi_{\text{old},\,i}$ is the adapted policy that made the second rollouts, held fixed. At
+# the present $\theta$ the ratio is 1, and its gradient is $\nabla \ln \pi$. So $\nabla S$ is just
+# the policy gradient, carried back through the inner step. TRPO lowers this **surrogate**, and
+# limits the divergence of the *adapted* policies.
+#
+# Here is a whole iteration, on a small network. `before` and `after` are the first and second
+# rollouts, and `old` holds the adapted weights that made `after`. Weights are flat vectors, with a
+# row for each task. A task's loss touches only its own row, so one `grad` serves all tasks.
+# `shares` turns a sum into each task's mean.
 
 # %%
 small = mc.rl.GaussianPolicy(hidden=(16, 16)).double()
@@ -314,8 +323,8 @@ def surrogate_and_kl(theta):
     new = adapted(theta)
     ratios = (log_p(new, after) - log_p(old, after)).exp()
     kl = kl_divergence(small(after.observations, old), small(after.observations, new)).sum(-1)
-    weights = after.shares / len(goals)
-    return -(weights * ratios * mc.rl.advantages(after)).sum(), (weights * kl).sum()
+    shares = after.shares / len(goals)
+    return -(shares * ratios * mc.rl.advantages(after)).sum(), (shares * kl).sum()
 
 
 before = mc.rl.roll_out(small, navigation, goals, 10, seed=(0, 0, 0))
@@ -335,7 +344,7 @@ def fisher(v):  # a little damping keeps the matrix invertible
     return torch.autograd.grad(kl_slope, theta, v, retain_graph=True)[0] + 1e-5 * v
 
 
-x = mc.rl.conjugate_gradient(fisher, g)
+x = mc.rl.conjugate_gradient(fisher, g)  # Fx = g, so xᵀFx = xᵀg
 step = -(2 * 0.01 / (x @ g)).sqrt() * x
 for _ in range(15):
     new_loss, new_kl = surrogate_and_kl(theta + step)
@@ -351,8 +360,8 @@ print(f"step length {step.norm():.3f}; the library's differs by {gap:.0e}")
 
 # %% [markdown]
 # The library takes the same step. By default it has one shortcut, which we turned off here: it
-# estimates $F$ from a tenth of the steps. That is safe, because the line search checks the
-# divergence on all of them.
+# estimates $F$ from a tenth of the visited positions. That is safe, because the line search checks
+# the divergence on all of them.
 #
 # ## Train it
 #
@@ -365,9 +374,10 @@ history = mc.rl.meta_train(policy, navigation, steps=30, tasks_per_step=20, roll
 plots.histories({"MAML": history})
 
 # %% [markdown]
-# The dotted line is the return before adapting. It levels off near that of standing still, and no
-# policy that is blind to the goal can do much better. The gap above it is what one update is worth.
-# The objective never asked for a good start, only for one from which an update works.
+# The solid line is the return after one update, and the dotted one that before it. The latter
+# levels off near that of standing still, and no policy that is blind to the goal can do much
+# better. The gap above it is what one update is worth. The objective never asked for a good start,
+# only for one from which an update works.
 #
 # Now hide the goal yourself. Compare your policy with the untrained one that it grew from, which
 # gets just the same updates. Then put the goal outside the grey square, where no training goal ever
@@ -391,10 +401,10 @@ explore(
 
 # %% [markdown]
 # The trained policy is pulled towards one spot, like a ball in a bowl, and an update slides the
-# bowl. The untrained one has no bowl to slide. Notice also that each update slides it by a similar
-# distance, however far it has to go: standardised advantages keep the direction of the goal and
-# forget how far it is. So a distant goal takes several updates, and the first update can overshoot
-# a near one. That is why the later updates use half the rate.
+# bowl. The untrained one has no bowl to slide. Now move the goal further out. The *first* slide
+# hardly grows, because standardised advantages keep the direction of the goal and forget its
+# distance. So a far goal takes several updates, and a near one can be overshot. Later updates only
+# correct the first, so `adapt` gives them half the rate.
 #
 # One goal is an anecdote. Here are 40 new ones.
 
@@ -402,19 +412,18 @@ explore(
 scores = {name: mc.rl.evaluate(each, navigation, 3, tasks=40) for name, each in policies.items()}
 for name, curve in scores.items():
     print(f"{name:13}", *(f"{score.mean:6.1f} ± {score.half_width:4.1f}" for score in curve))
-print(scores["trained here"][1] - scores["untrained"][1])
+print("trained here − untrained:", scores["trained here"][1] - scores["untrained"][1])
 
 # %% [markdown]
-# The columns are 0 to 3 updates. The shipped policy had 150 iterations, and a smaller $\alpha$.
-# MAML's authors recorded
-# −40.4, −11.7, −3.3 and −3.2 on 40 goals of their own.
+# The columns are 0 to 3 updates. The shipped policy had 150 iterations of twice the rollouts, and
+# $\alpha = 0.01$ where ours has 0.1. MAML's authors recorded −40.4, −11.7, −3.3 and −3.2 on 40
+# goals of their own.
 #
 # ## Where the papers and this chapter differ
 #
-# - MAML's paper and its code describe slightly different worlds: the paper has a squared distance
-#   and a unit square, and the code a plain distance and goals around the origin. We follow the
-#   code, which made the recorded returns. We keep the papers' $\alpha = 0.1$, where that code has
-#   0.5.
+# - MAML's paper and its code describe slightly different worlds: the paper has a squared distance,
+#   and the code a plain one. We follow the code, which made the recorded returns. We keep the
+#   papers' $\alpha = 0.1$, where that code has 0.5.
 # - That code collects a fixed number of steps for each task, and we collect a fixed number of
 #   rollouts. It has 40 tasks an iteration, and takes products with $F$ by finite differences.
 # - Changing $\theta$ also changes which *first* rollouts are likely, and the surrogate ignores

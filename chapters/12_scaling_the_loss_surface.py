@@ -113,8 +113,9 @@ explore(
 # \theta_i / \sqrt{\lambda_i}$. The chain rule gives $\partial L / \partial u_i = \sqrt{\lambda_i}\;
 # \partial L / \partial \theta_i$. A plain step in $u_i$ is therefore a step of $\lambda_i\,
 # \partial L / \partial \theta_i$ in $\theta_i$. So scaled descent *is* plain descent, on a surface
-# that has been stretched along its axes. Under SGD, the path on the right crosses every contour at
-# a right angle. This is what the paper's Figure 1 sketches: the same minimum, in a rounder bowl.
+# that has been stretched along its axes. Under SGD, each step on the right sets off at a right
+# angle to its contour. This is our reading of the paper's Figure 1, a transformed surface with the
+# same general properties: the same minimum, in a rounder bowl.
 #
 # ### Exercise 12.1: The scales that make a bowl round (4 minutes)
 #
@@ -149,7 +150,9 @@ check("round-scales", round_scales)
 # ## Algorithm 1: transform the loss
 #
 # The paper arrives at scales by another road. Its Algorithm 1 descends $\phi(L)$ in place of $L$,
-# for a function $\phi$ that it never specifies. If $\phi$ is increasing, the minima stay put.
+# for a function $\phi$ that it never specifies. (It writes $\phi(L; \lambda_1, \dots, \lambda_n)$.
+# But while $\phi$ sees only the one number $L$, those cannot act on different weights.) If $\phi$
+# is increasing, the minima stay put.
 #
 # ### Exercise 12.2: The gradient of a transformed loss (3 minutes)
 #
@@ -188,24 +191,29 @@ walks = {
     "φ = √L": descend(ones, phi=torch.sqrt),
     "GRE-METL, λ = (4, 0.5)": descend(torch.tensor([4, 0.5])),
 }
-plots.descents({name: valley(path[1:]) for name, path in walks.items()}, "step", "loss")
+for name, path in walks.items():
+    print(f"{name:24} loss after 15 steps {valley(path[-1]):.2g}")
+plots.first_steps(valley, walks)
 
 # %% [markdown]
-# Both transforms take shorter steps high up, where the plain walk bounces, and are slower for it. A
-# function that took longer ones would be thrown out of the valley. The paper calls its Algorithm 2,
-# with a scale for each group of weights, an approximation of Algorithm 1. In truth it can do what
-# no $\phi$ can, because it does turn the gradient. It stays safe for another reason: with positive
-# scales, the step still points downhill, and it is zero only where the gradient is.
+# Three of the steps lie on one line. Both transforms shorten it, and so later creep along the
+# floor. Lengthening it gains little: at a quarter more, the walk bounces out. One number cannot be
+# large along the valley and small across it.
 #
-# ## Adam undoes it
+# The paper's Algorithm 2 is the rule that we began with, a scale for each group of weights. It is
+# offered as an approximation of Algorithm 1, but it does turn the gradient. It too leaves the
+# minima in place: with positive scales, a short enough step goes downhill, and it is zero only
+# where the gradient is.
+#
+# ## And with Adam?
 #
 # The paper writes its update for SGD, and runs its experiments with Adam. Adam keeps a running mean
 # $m$ of each weight's gradient, and one $v$ of its square, and steps by $-\alpha\, m / \sqrt{v}$.
 #
 # ### Exercise 12.3: Adam's first step (3 minutes)
 #
-# At the first step, $m$ is the gradient and $v$ is its square. Return the step. Then call your
-# function with a gradient that is ten times as large.
+# Return Adam's very first step, when each mean holds just one value. Try it on some gradient, and
+# then on ten times that gradient.
 
 
 # %%
@@ -228,10 +236,10 @@ check("adam-first-step", adam_first_step)
 # ```
 # </details>
 #
-# A scale multiplies $m$ and $\sqrt{v}$ alike, and cancels, at every step. Go back to the picture,
-# and choose *Adam, gradient scaled*: the surface on the right still changes, but the walk on the
-# left hides the grey one exactly. Read literally, the paper's scales act only for a while after
-# they have *changed*, until $v$ has caught up.
+# A constant scale multiplies $m$ and $\sqrt{v}$ alike, and cancels, at every step. Go back to the
+# picture, and choose *Adam, gradient scaled*: the surface on the right still changes, but the walk
+# on the left hides the grey one exactly. Read literally, a scale of the paper's acts only through
+# its *ratio* to the earlier ones, and fades as $v$ catches up.
 #
 # So we scale the **step** that the optimizer proposes. Under SGD that is the same thing, and under
 # Adam it keeps its meaning. The library's `ScaledOptimizer` does either, for any module. Let us
@@ -255,9 +263,10 @@ for way, options in [
 # %% [markdown]
 # ## A scale for each part of a network
 #
-# A real model has too many weights to choose a scale for each. So weights that do one job share
-# one: a layer, an encoder, a head. `parameter_groups` makes up to six groups from any module, and
-# takes your own list of names too.
+# Meta-SGD can afford a scale for each weight, because it has their gradients. A search by trial can
+# afford only a handful. So weights that do one job share one: a layer, an encoder, a head.
+# `parameter_groups` makes up to six groups from any module, and takes your own list of names too.
+# Here is how many weights share each scale.
 
 # %%
 for model in [mc.models.MLP(), mc.models.Conv4(ways=5)]:
@@ -265,15 +274,16 @@ for model in [mc.models.MLP(), mc.models.Conv4(ways=5)]:
     print({name: sum(weight.numel() for weight in own) for name, own in groups.items()})
 
 # %% [markdown]
-# And now the meta-learning. The **ravines** are a family of regression tasks that we built for the
-# purpose. Their inputs come in five groups, whose curvatures differ a hundredfold. Each task has
-# slightly different weights, but all have the same curvatures, so scales that suit one suit the
-# next.
+# Can one set of scales serve a whole family? The **ravines** are a family of regression tasks that
+# we built for the purpose. Their inputs come in five groups, whose curvatures differ a hundredfold.
+# Each task has slightly different weights, but all have the same curvatures, so scales that suit
+# one suit the next.
 #
-# `mc.gre_metl.train` trains on a few fixed batches from the training tasks, and returns the learner
-# after each pass over them. To meet a new task, that learner takes a step or a few on its support
-# set, with the same scales. We give plain descent the best of four rates, chosen on validation
-# tasks.
+# The model, `Additive`, is linear, with one part for each group. `mc.gre_metl.train` trains it on
+# one fixed batch, and returns the learner after each pass. On a new task, that learner takes one
+# more scaled step. The tasks are nearly alike, so this measures the speed of descent. Their score
+# is $-\log_{10}$ of the squared error: higher is better. The known scales get a rate of 0.3, and
+# plain descent the best of four, chosen on validation tasks.
 
 # %%
 ravines = mc.tasks.ravines()
@@ -297,16 +307,16 @@ errors = {name: 10 ** -torch.tensor(curve) for name, curve in curves.items()}
 plots.descents(errors, "passes over the batch", "squared error on new tasks")
 
 # %% [markdown]
-# With the right scales, a dozen passes reach the noise in the data. The best single rate is still
-# creeping along the flattest groups. And the inverse scales wreck the run even at a tenth of the
-# rate; we drew only three passes. That is both the promise and the difficulty: here we *knew* the
-# scales, because we had built the valley.
+# With the right scales, a dozen passes cut the error several hundredfold. The best single rate is
+# still creeping along the flattest groups. And the inverse scales wreck the run even at a tenth of
+# the rate; we drew only three passes. That is both the promise and the difficulty: here we *knew*
+# the scales, because we had built the valley.
 #
 # ## Where the paper and this chapter differ
 #
 # - The paper never defines $\phi$. We accept any increasing function, as `transform=`.
 # - It says that scaling keeps the gradient's direction. That holds for Algorithm 1 alone.
-# - It scales gradients and uses Adam, which cancels them. We scale the step, and keep
+# - It scales gradients and uses Adam, which cancels a constant scale. We scale the step, and keep
 #   `scaling="gradient"` to test the literal reading.
 # - It promises to say how weights are grouped, and does not. We take a model's top-level parts.
 # - It gives no procedure for a new task. Ours is a few scaled steps on the support set.
@@ -314,7 +324,7 @@ plots.descents(errors, "passes over the batch", "squared error on new tasks")
 # ## Take-away
 #
 # A scale for each group of weights is a change of units, and good units make a narrow valley round.
-# A function of the loss cannot do that, and Adam cancels any scale that you put on its gradients.
-# Chapter 9's Meta-SGD learned such numbers by differentiating through the steps. GRE-METL finds
-# them by trial and reward, which also works where nothing can be differentiated. That is [chapter
-# 13](13_the_controller.ipynb).
+# A function of the loss cannot do that, and Adam cancels a constant scale that you put on its
+# gradients. Chapter 9's Meta-SGD learned such numbers by differentiating through the steps.
+# GRE-METL finds them by trial and reward, which needs no derivative through the steps, so the
+# reward may be an accuracy. That is [chapter 13](13_the_controller.ipynb).

@@ -14,7 +14,7 @@ def test_the_scaled_surface_divides_the_path_by_the_roots_of_the_scales():
     path = torch.tensor([[2.0, 1.0], [1.0, 0.5]])
     (ax,) = plots.scaled_surface(lambda x: x.square().sum(-1), [4, 0.25], 2 * path, path).axes
     np.testing.assert_allclose(ax.lines[3].get_xydata() - [6.8, 0], [[1, 2], [0.5, 1]], atol=1e-6)
-    assert [text.get_text().split()[-1] for text in ax.texts[:2]] == ["5", "1.2"]
+    assert [text.get_text().split()[-1] for text in ax.texts[2:]] == ["5", "1.2"]
 
 
 def test_a_searchs_figures_show_its_beliefs_record_and_front():

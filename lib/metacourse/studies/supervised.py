@@ -37,6 +37,8 @@ class SupervisedTrial(Trial):
         check_kinds(self.learner, splits.train)
         regularizer = build_regularizer(request.settings, own)
         self.plan = Plan(regularizer=regularizer, seed=request.seed, **self.training)
+        if not trainable_weights(self.learner):
+            self.training["steps"] = 0  # as its record should say
 
     def rehearse(self) -> None:
         learner, tasks = self.learner, self.splits.train

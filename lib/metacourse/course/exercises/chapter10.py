@@ -58,7 +58,7 @@ def check_natural_step(natural_step: Answer) -> None:
     right = to_the_limit(natural)
     mistakes = {
         "That step goes uphill.": -right,
-        "The divergence is half of sᵀFs, so the step may be √2 times as long.": right / 2**0.5,
+        "The divergence is half of dᵀFd, so the step may be √2 times as long.": right / 2**0.5,
         "That has the right length, but follows the plain gradient.": to_the_limit(gradient),
         "Solve Fx = g. Do not multiply g by F.": to_the_limit(fisher @ gradient),
         "The direction is right. Now scale it to the limit.": -natural,

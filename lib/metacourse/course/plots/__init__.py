@@ -22,7 +22,7 @@ from metacourse.course.plots.returns import return_curves
 from metacourse.course.plots.scores import coverage, histories, score_curves, scores
 from metacourse.course.plots.searches import policy, size_front, trial_scores
 from metacourse.course.plots.studies import comparison
-from metacourse.course.plots.surfaces import descents, scaled_surface
+from metacourse.course.plots.surfaces import descents, first_steps, scaled_surface
 from metacourse.course.plots.tails import (
     losses_by_amplitude,
     order_pushes,
@@ -50,6 +50,7 @@ __all__ = [
     "episodes",
     "equivalent_income",
     "escape_route",
+    "first_steps",
     "fits",
     "flight",
     "gates",

@@ -23,9 +23,9 @@ def gradient_estimates(by_name: Mapping[str, Any]) -> Figure:
         ax.scatter(*points.T, s=7, color=BLUE, alpha=0.5, linewidths=0, label="one estimate")
         ax.plot(*points.mean(0), "X", color=VERMILION, mec="white", ms=9, label="their mean")
         spread = np.sqrt(points.var(0, ddof=1).sum())
-        ax.set_title(f"{plain(name)}\nspread {spread:.0f}", size=10)
-        ax.set(xlabel="slope of the return, for x", aspect="equal")
-    axes[0].set_ylabel("slope of the return, for y")
+        ax.set_title(f"{plain(name)}\ntypical error {spread:.0f}", size=10)
+        ax.set(xlabel="∂ return / ∂ bias x", aspect="equal")
+    axes[0].set_ylabel("∂ return / ∂ bias y")
     axes[-1].legend(loc="lower left", fontsize=8, handletextpad=0)
     return figure
 
@@ -39,6 +39,8 @@ def trust_region(std: float, max_kl: float, steps: Mapping[str, Any]) -> Figure:
     figure, ax = quick_axes(3.4, left=0.11, right=0.66, bottom=0.15, top=0.9)
     x, y = torch.linspace(-0.36, 0.36, 241), torch.linspace(-0.24, 0.24, 121)
     ax.contourf(x, y, kl(x, y[:, None]), [-1, max_kl], colors=[GREEN], alpha=0.2)
+    turn, radius = np.linspace(0, 2 * np.pi, 90), (2 * max_kl) ** 0.5
+    ax.plot(radius * std * np.cos(turn), radius * 0.5**0.5 * np.sin(turn), "--", color=GREEN, lw=1)
     for (name, step), shade in zip(steps.items(), (VERMILION, BLUE), strict=False):
         end = torch.as_tensor(step).detach().cpu()
         label = f"{plain(name)}\nKL = {kl(*end):.4f}"
@@ -47,6 +49,6 @@ def trust_region(std: float, max_kl: float, steps: Mapping[str, Any]) -> Figure:
         )
     ax.plot(0, 0, "o", color="black", markersize=4)
     ax.set(xlabel="change in μ", ylabel="change in ln σ", xlim=(-0.36, 0.36), ylim=(-0.24, 0.24))
-    ax.set_title(f"σ = {std:g}; shaded: KL ≤ {max_kl:g}", y=1)
+    ax.set_title(f"σ = {std:g}; shaded: KL ≤ {max_kl:g}; dashed: the ellipse", y=1)
     ax.legend(loc="center left", bbox_to_anchor=(1.02, 0.5), labelspacing=1.2)
     return figure

@@ -1,6 +1,7 @@
 """A loss surface of two weights, as it is and as scaled descent meets it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from metacourse.course.plots.canvas import array, plain
-from metacourse.course.style import colour
+from metacourse.course.style import ORANGE, SKY, colour
 
 REACH = 3.0
 
@@ -43,10 +44,35 @@ def scaled_surface(
             drawn.set_clip_path(frame)
         ax.plot(shift, 0, "*", color="white", mec="black", ms=10, mew=0.6)
     ends = [f"{float(loss(walk[-1])):.2g}" for walk in (plain_path, path)]
-    ax.text(0, 3.2, f"unscaled (grey) ends at {ends[0]}", ha="center")
-    ax.text(6.8, 3.2, f"scaled ends at {ends[1]}", ha="center", color=colour("GRE-METL"))
-    ax.text(0, -3.5, "the loss over θ₁ (across) and θ₂ (up)", ha="center", size=9)
-    ax.text(6.8, -3.5, "the same loss over θ₁/√λ₁ and θ₂/√λ₂", ha="center", size=9)
+    ax.text(0, 3.2, "in the original units, θ₁ and θ₂", ha="center")
+    ax.text(6.8, 3.2, "in stretched units, θ₁/√λ₁ and θ₂/√λ₂", ha="center")
+    for place, name, words, end in zip(
+        (0, 6.8), ("no scales", "GRE-METL"), ("unscaled", "scaled"), ends, strict=True
+    ):
+        ax.text(
+            place,
+            -3.5,
+            f"the {words} walk ends at a loss of {end}",
+            ha="center",
+            color=colour(name),
+        )
+    return figure
+
+
+def first_steps(loss: Callable[[Tensor], Tensor], paths: Mapping[str, Tensor]) -> Figure:
+    """Each path's first step over the contours of `loss`."""
+    figure = Figure(figsize=(7, 2.9))
+    ax = figure.subplots()
+    x, y = torch.linspace(-2.6, 0.6, 65), torch.linspace(-0.8, 1.2, 41)
+    heights = array(loss(torch.cartesian_prod(x, y))).reshape(65, 41).T
+    ax.contour(x, y, np.sqrt(heights), 10, colors="#CCCCCC", linewidths=0.8)
+    for (name, path), shade in zip(
+        paths.items(), cycle([colour("no scales"), ORANGE, SKY, colour("GRE-METL")])
+    ):
+        ax.plot(*array(path[:2]).T, "-o", markevery=[1], color=shade, label=plain(name))
+    ax.plot(0, 0, "*", color="white", mec="black", ms=10, mew=0.6)
+    ax.set(xlabel="θ₁", ylabel="θ₂", aspect="equal", title="The first step")
+    figure.legend(loc="outside right center")
     return figure
 
 
