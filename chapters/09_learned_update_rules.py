@@ -497,3 +497,5 @@ for study in (on_waves, on_characters):
 # better. Meta-SGD beat MAML in both studies, for little extra work, and the far more flexible
 # Meta-LSTM did in neither. TAML fits on top of any rule that has an initial model, and it helped
 # the one whose start leaned most on memory.
+#
+# [Chapter 10](10_policy_gradient_to_maml_trpo.ipynb) leaves labelled examples behind.

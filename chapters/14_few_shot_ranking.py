@@ -51,9 +51,11 @@ lists = tasks.shortlists
 # ## Requests and candidates
 #
 # The paper's requests are private, so we build a **stand-in** of the same shape. The requests are
-# real ones, from CLINC150. Five weak text models, which know five examples of each intent, propose
-# six **candidates** for each. A candidate's **grade** is 2 if it is the true intent, 1 if it is at
-# least in the right domain, and otherwise 0. Here is a request on which those models slip.
+# real ones, from CLINC150 (or made-up words, if that cannot be had). Five weak text models, which
+# know five examples of each intent, propose six **candidates** for each. A candidate's **grade** is
+# 2 if it is the true intent, 1 if it is at least in the right domain, and otherwise 0. We drop the
+# requests whose true intent missed the list, so all accuracies are of the rest. Here is a request
+# on which those models slip.
 
 # %%
 number = (lists.grades[:, 2] == 2).argmax()
@@ -121,13 +123,14 @@ check("ndcg", my_ndcg)
 #
 # The formula leaves two things open. Tied scores could stand in any order; we take the mean over
 # all of them. And a request with no relevant candidate gives 0/0. We leave it out, but scikit-learn
-# counts it as 0, and XGBoost as 1. That is no detail. In MQ2008, a public set of web searches, 28%
-# of the requests are like that. Watch one random ranker on such a mixture:
+# counts it as 0, and XGBoost as 1. (scikit-learn also takes the grade itself as the gain.) That is
+# no detail. In MQ2008, a public set of web searches, 28% of the requests are like that. Here is
+# NDCG@1 on such a mixture. All the scores tie, which by our rule is the mean of a random order.
 
 # %%
 relevance = torch.tensor(lists.grades[:1000])
 relevance[:280] = 0
-for who, empty in [("scikit-learn", 0), ("this course", torch.nan), ("XGBoost", 1)]:
+for who, empty in [("counted as 0", 0), ("left out", torch.nan), ("counted as 1", 1)]:
     print(f"{who:13} {ndcg(torch.zeros(1000, 6), relevance, k=1, empty=empty).nanmean():.0%}")
 
 # %% [markdown]
@@ -142,7 +145,7 @@ for who, empty in [("scikit-learn", 0), ("this course", torch.nan), ("XGBoost", 
 #
 # ### Exercise 14.2: The pair loss (6 minutes)
 #
-# Return its mean over one request's pairs.
+# Return its mean over those of a request's pairs that have unequal grades.
 
 
 # %%
@@ -167,9 +170,14 @@ check("pair-loss", my_pair_loss)
 # </details>
 #
 # This cares as much about fifth and sixth place as about first and second. **LambdaRank** weighs
-# each pair by $\Delta$, the change in NDCG if the two swapped. The resulting pushes on the scores
-# are called *lambdas* (no relation to our scales). Move the true intent up and down the list, under
-# each loss. Which rivals are pushed hardest?
+# each pair by $\Delta$, the change in NDCG if the two swapped:
+#
+# $$L = \sum_{\text{grade}_i > \text{grade}_j} |\Delta_{ij}| \ln\big(1 + e^{-(s_i - s_j)}\big).$$
+#
+# With $\Delta$ held still, let $g_i$ and $h_i$ be its first and second derivatives by the score
+# $s_i$. The $g_i$ are called *lambdas* (no relation to our scales), and each score is pushed by
+# $-g_i$. Move the true intent up and down the list. Under each loss, which rivals are pushed
+# hardest? Compare arrows within a loss, not between the two.
 
 # %%
 losses = {"LambdaRank": mc.ranking.lambda_loss, "RankNet": mc.ranking.pair_loss}
@@ -222,7 +230,8 @@ check("leaf-value", leaf_value)
 # ```
 # </details>
 #
-# XGBoost finds the splits for us. Let us grow one tree, and work out its leaves again by hand.
+# XGBoost finds the splits for us. Let us grow one tree with `l2` = 1. Once you have solved the
+# exercise, your values appear beside its leaves.
 
 # %%
 x, y = tasks.train.sample(3).pooled()
@@ -230,26 +239,28 @@ tree = mc.ranking.LambdaMART(inputs=122, depth=2).fit(x, y, trees=1, lr=1.0).for
 g, h = mc.ranking.lambdas(torch.zeros(y.shape), y)
 for value in tree(x).unique():
     inside = tree(x) == value
-    by_hand = -g[inside].sum() / (h[inside].sum() + 1)
-    print(f"{inside.sum():3} candidates: {value:+.3f}, by hand {by_hand:+.3f}")
+    print(f"{inside.sum():3} candidates: {value:+.4f}, yours", leaf_value(g[inside], h[inside], 1))
 
 # %% [markdown]
 # ## Three ways to meta-learn a forest
 #
-# The paper has LambdaMART under GRE-METL, MAML and Meta-LSTM, and does not say how. All three act
-# on weights, and trees have none. Here is our reading.
+# The paper has LambdaMART under GRE-METL, MAML and Meta-LSTM, and its only hint is that MAML
+# follows first-order lambdas. All three act on weights, and trees have none. Here is our reading.
 #
 # - **Alone,** it adapts by growing five more trees on the support set.
 # - **GRE-METL** scales steps, and here a step is a tree. So it learns a schedule of shrinkages,
 #   with one more for those five trees, and picks the depth and the penalty.
 # - **MAML** and **Meta-LSTM** need a $\theta$. Freeze the splits, and the leaves' values are one: a
 #   forest is then a linear model of which leaves a candidate falls in.
+#
+# Beside them runs `Ranker`, a small network that scores each candidate alone, trained on the pair
+# loss.
 
 # %%
 trees = mc.gre_metl.search(mc.ranking.LambdaMART, tasks.train, tasks.validation, trials=12)
 network = mc.gre_metl.search(mc.ranking.Ranker, tasks.train, tasks.validation, trials=12)
 
-forest = mc.ranking.grow_forest(tasks.train, episodes=4)  # about as many requests as a search gets
+forest = mc.ranking.grow_forest(tasks.train, episodes=4)
 maml = mc.MAML(forest, 0.1, 3, loss=mc.ranking.lambda_loss, first_order=True)
 history = mc.meta_train(maml, tasks.train, steps=100, tasks_per_step=3, lr=1e-3)
 
@@ -274,18 +285,19 @@ learners = {
 plots.scores({k: mc.evaluate(v, tasks.test, 60) for k, v in learners.items()}, chance=1 / 6)
 
 # %% [markdown]
-# Every method is far above chance, and that says little: so is doing nothing. With about a hundred
-# graded requests and 110 noisy features, it is hard to add to the order that we were given. A
-# search can even end below it, since it picks its winner on a few dozen validation requests. These
-# budgets are small and unequal, and this is one split of the domains. For a verdict we need a
-# study.
+# Compare each bar with the top one, not with chance. The better the given order, the harder it is
+# to add to; a search can even end below it, since it picks its winner on a few dozen validation
+# requests. The budgets here are small and unequal: the searches and plain LambdaMART see about 130
+# requests, and MAML's leaves see all of them. This is also just one split of the domains. For a
+# verdict we need a study.
 #
 # ## The paper's Table 2
 #
 # The paper ranks web pages from MQ2007. We have its sister, MQ2008, which has the same 46 features.
 # Neither has domains, so the paper makes ten by k-means. We describe a request by the mean and the
 # spread of its pages' features, and take the most clusters that leave each one enough requests for
-# an episode. Every method gets 800 steps, tuning included, on each of five splits.
+# an episode. That is five. On each of five splits, every method gets about 800 steps, where a tree
+# counts as a step. MAML and Meta-LSTM spend theirs on three tries and a final run, of 200 each.
 
 # %%
 mq2008 = mc.studies.recorded("mq2008")
@@ -299,15 +311,15 @@ plots.comparison(
 # %% [markdown]
 # The upper figure's intervals are wide because domains differ: some have short lists, on which even
 # chance scores well. The lower one takes differences within each split, which removes that. All
-# three meta-learners are about a point above plain LambdaMART in NDCG@5, and no interval excludes
-# zero. So we see neither the paper's gain of ten points for GRE-METL, nor its loss of fifteen for
-# Meta-LSTM. A method that starts from the same trees and ends that far below them is more likely
-# broken than beaten.
+# three meta-learners are about a point above plain LambdaMART in NDCG@5. So is a plain network with
+# no meta-learning, and no interval excludes zero. So we see neither the paper's gain of ten points
+# for GRE-METL, nor its loss of fifteen for Meta-LSTM. If that one started from LambdaMART's trees,
+# as ours does, it was more likely broken than beaten.
 #
 # There is a reason to expect little. The clusters' **silhouette**, from −1 to 1, says how much
 # nearer a request is to its own cluster than to the next. The paper asks for 0.5, and ours is 0.12:
-# these domains are hardly distinct, so there is little to adapt to. In this study, every model
-# scores as well before adapting as after.
+# these domains differ in how hard they are, but their features overlap heavily. There is little to
+# adapt to: LambdaMART scores 65.6% before adapting, and 65.1% after.
 #
 # ## Your own requests
 #
@@ -326,9 +338,10 @@ plots.comparison(
 # ## Where the paper and this chapter differ
 #
 # - Both data sets are stand-ins, so its figures are quotations and not targets.
-# - Read literally, it trains on five requests of each domain in all. That is `batches=1`; we draw
-#   more.
-# - Its NDCG, what it clusters, and all three ways of wrapping the trees are our guesses.
+# - Read literally, it trains on five requests of each domain in all. That is `batches=1`, with
+#   `tasks_per_batch` the number of domains; we draw more.
+# - Its NDCG, what it clusters, and nearly all of the three ways of wrapping the trees are our
+#   guesses.
 #
 # ## Take-away
 #

@@ -2,12 +2,15 @@
 
 import re
 import tomllib
+from functools import partial
 
 import pytest
 import torch
 import torch.nn.functional as F
+from sklearn.datasets import dump_svmlight_file
 
 import metacourse as mc
+from metacourse.datasets.generated import make_rows
 from metacourse.studies.definition import read_study
 from metacourse.studies.laboratory import Laboratory
 from metacourse.studies.store import Store
@@ -49,6 +52,33 @@ def test_the_recipes_for_a_plain_loop_give_meta_trains_gradient(term, monkeypatc
     taml = mc.Entropy(2) if term == "entropy_taml" else mc.Inequality(mc.inequality.theil, 2)
     mc.meta_train(mc.MAML(model, 0.3), blobs(), 1, 4, taml, clip=None, device="cpu")
     torch.testing.assert_close(found, expected)
+
+
+def test_the_example_family_trains():
+    torch.manual_seed(0)
+    exec(listings("reinforcement.md", "python")[1], names := {"mc": mc, "torch": torch})
+    before, after = mc.rl.evaluate(names["policy"], names["Dial"](), 1)
+    assert after.mean > 0.8 * before.mean
+
+
+def test_the_example_search_beats_chance():
+    exec(listings("gre-metl.md", "python")[0], names := {"mc": mc})
+    assert mc.evaluate(names["result"].learner, names["tasks"].test, 20).mean > 0.5
+
+
+def test_a_file_of_ones_own_leads_to_a_saved_ranker(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(mc.gre_metl, "search", partial(mc.gre_metl.search, trials=5))
+    rows = make_rows(240, 8, 4)
+    for name, own in {
+        "mine": rows.query_ids % 4 > 0,
+        "new-domain": rows.query_ids % 4 == 0,
+    }.items():
+        x, grades, ids = (field[own] for field in rows)
+        dump_svmlight_file(1000 * x, grades, f"{name}.txt", zero_based=False, query_id=ids)
+    exec(listings("ranking.md", "python")[0], names := {"mc": mc})
+    ours, chance = (mc.ranking.ndcg(k * names["scores"], names["grades"][5:], 5) for k in (1, 0))
+    assert ours.nanmean() > chance.nanmean() + 0.1
 
 
 def test_the_example_study_is_valid(tmp_path):

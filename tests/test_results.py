@@ -13,6 +13,12 @@ from metacourse.studies.store import Store
 from metacourse.studies.tuning import Request
 from tools.record import RECIPES
 
+STAND_INS = {
+    "omniglot": mc.tasks.glyphs,
+    "intents": mc.tasks.generated_intents,
+    "letor": lambda source, split: mc.tasks.generated_intents(split=split),
+    "animals": lambda source, **options: mc.tasks.animals(source="generated", **options),
+}
 SHIPPED = ["omniglot-maml", "omniglot-entropy"]
 
 
@@ -39,7 +45,7 @@ def test_each_result_holds_exactly_the_runs_of_its_recipe(name, tmp_path):
 @pytest.mark.parametrize("name", shipped_studies())
 def test_each_study_holds_exactly_the_runs_that_its_file_asks_for(name, tmp_path):
     study, records = read_study(name), iter(recorded(name))
-    laboratory = Laboratory(study, {"omniglot": mc.tasks.glyphs}, Store(tmp_path), None)
+    laboratory = Laboratory(study, STAND_INS, Store(tmp_path), None)
     keys = {laboratory.key(Request(arm.settings, 1, True)) for arm in study.arms}
     assert len(keys) == len(study.arms)
     for arm in study.arms:
@@ -77,6 +83,41 @@ def test_the_shipped_learners_were_trained_alike_and_answer_a_lone_query():
         predict = learner.adapt(episode.support_x, episode.support_y)
         alone, together = predict(episode.query_x[:1]), predict(episode.query_x)
         torch.testing.assert_close(alone, together[:1], atol=1e-3, rtol=1e-3)
+
+
+def test_the_shipped_policy_was_chosen_on_validation_and_scores_what_was_recorded():
+    runs, policy = recorded("navigation-maml"), mc.pretrained("navigation-maml")
+    (tested,) = (run for run in runs if "test" in run)
+    assert tested is max(runs, key=lambda run: run["validation"]["by_update"]["mean"][1])
+    assert tested["settings"] == policy.provenance
+    returns = [score.mean for score in mc.rl.evaluate(policy, mc.rl.Navigation(), 3, 400)]
+    assert returns == pytest.approx(tested["test"]["by_update"]["mean"], abs=0.15)
+    assert returns[1] >= -11.7
+    assert returns[3] >= -4.2
+
+
+def test_the_controller_beats_random_search_where_the_scales_are_known():
+    row = mc.studies.recorded("ravines").summary().set_index("method").loc["controller"]
+    assert row["seeds"] == 10 and row["difference"] > row["difference_half_width"]
+
+
+def test_the_attribute_model_needs_the_image():
+    means = mc.studies.recorded("animals").summary().set_index("method")["mean"]
+    assert means["the same, no image"] == pytest.approx(0.2, abs=0.002)
+    assert means["GRE-METL + DEnc-ADec"] > 0.4
+
+
+def test_the_upstream_order_scores_what_the_docs_say():
+    class Upstream(mc.Learner):
+        def adapt(self, support_x, support_y):
+            return lambda query_x: query_x[..., :5].mean(-1)
+
+    try:
+        tests = [mc.tasks.intents(split=split).test for split in range(1, 6)]
+    except mc.tasks.DataUnavailable:
+        pytest.skip("needs CLINC150")
+    mean = sum(mc.evaluate(Upstream(), tasks, 100).mean for tasks in tests) / 5
+    assert mean == pytest.approx(0.795, abs=0.002)
 
 
 def test_a_summary_names_the_budget_data_and_protocol():

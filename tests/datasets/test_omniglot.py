@@ -161,9 +161,11 @@ def test_an_unwritable_cache_only_warns(tmp_path):
         assert len(read_omniglot().names) == 4
 
 
-def test_the_command_downloads_once(served, folder, capsys):
+def test_the_command_downloads_once(served, folder, capsys, monkeypatch):
+    monkeypatch.setitem(cli.DOWNLOADS, "clinc150", lambda: "fetched")
     assert cli.main(["download"]) == cli.main(["download", "omniglot"]) == 0
-    assert capsys.readouterr().out == f"omniglot: 4 characters in {folder}\n" * 2
+    line = f"omniglot: 4 characters in {folder}\n"
+    assert capsys.readouterr().out == f"{line}clinc150: fetched\n{line}"
     assert len(served.requests) == 2
 
 

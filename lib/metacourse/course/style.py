@@ -38,32 +38,33 @@ METHOD_COLOURS = {
     "nearest neighbour": "#444444",
     "joint training": "#777777",
     "from scratch": "#999999",
-    "pretraining": "#777777",
-    "random": "#999999",
+    "pretraining": "#5C5C5C",
+    "random": "#A0A0A0",
     "oracle": "#000000",
     "chance": "#AAAAAA",
 }
 # From Paul Tol's muted palette, so that a new method never looks like one of those above.
 _SPARE_COLOURS = ("#332288", "#117733", "#999933", "#882255", "#44AA99", "#AA4499")
 
-_ALIASES = {"controller": "GRE-METL", "random ranker": "chance"}
+_ALIASES = {"controller": "GRE-METL", "random ranker": "chance", "no image": "chance"}
+_ALIASES["nearest class mean"] = "nearest neighbour"
 _MODEL = re.compile(
     r" \+ (LambdaMART|DEnc-ADec|neural ranker)$"
 )  # a method keeps its colour on each
 
 
-def colour(method_name: str) -> str:
+def colour(method_name: str, otherwise: str | None = None) -> str:
     """The method's colour in every figure. Case, spaces and punctuation do not matter.
 
-    A name outside `METHOD_COLOURS` always gets the same spare colour, which another such name
-    may share.
+    A name outside `METHOD_COLOURS` gets `otherwise`, or else always the same spare colour, which
+    another such name may share.
     """
     method_name = _MODEL.sub("", method_name)
     key = _plain(_ALIASES.get(method_name, method_name))
     for name, its_colour in METHOD_COLOURS.items():
         if _plain(name) == key:
             return its_colour
-    return _SPARE_COLOURS[zlib.crc32(key.encode()) % len(_SPARE_COLOURS)]
+    return otherwise or _SPARE_COLOURS[zlib.crc32(key.encode()) % len(_SPARE_COLOURS)]
 
 
 def _plain(name: str) -> str:

@@ -28,7 +28,7 @@ def check_exploring_weight(exploring_weight: Answer) -> None:
     mixture = 0.7 * p + 0.3 / 4
     mistakes = {
         "That is upside down: an option that the lot favours must count for less.": mixture / p,
-        "`explore` is the chance of the lot, not of the policy.": p / (0.3 * p + 0.7 / 4),
+        "`p_explore` is the chance of the lot, not of the policy.": p / (0.3 * p + 0.7 / 4),
         "The lot shares its chance among all the options.": p / (0.7 * p + 0.3),
     }
     expect(exploring_weight(p, 0.3), p / mixture, mistakes)

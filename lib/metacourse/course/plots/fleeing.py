@@ -27,12 +27,15 @@ def escape_route(goals: Any, places: Any, losses: Any, place: float) -> Figure:
     ends, ticks = (places[0] - 0.1, places[-1] + 0.1), [-1, 0, 1]
     plane.set(xlim=ends, ylim=ends, xticks=ticks, yticks=ticks, xlabel="x", ylabel="y")
     plane.set_title("The goals, and the walk", y=1)
-    ax.plot(places, index, color=colour("Theil"))
-    ax.plot(places[here], index[here], "o", color=BLUE)
-    ax.set(
-        xlabel="where the agent stops, x = y", ylabel="Theil index", ylim=(0, None), xticks=ticks
-    )
-    ax.locator_params("y", nbins=4)
+    for values, name, shade, dash in (
+        (index, "Theil", SHADES[1], "-"),
+        (mean_loss, "mean loss", "#555555", "--"),
+    ):
+        ax.plot(places, values / values.max(), dash, color=shade, label=name)
+        ax.plot(places[here], values[here] / values.max(), "o", color=BLUE)
+    ax.set(xlabel="where the agent stops, x = y", ylabel="share of its largest value")
+    ax.set(ylim=(0, 1.25), xticks=ticks, yticks=[0, 0.5, 1])
+    ax.legend(loc="upper center", ncols=2, borderaxespad=0)
     ax.set_title(f"Theil {index[here]:.3f}, mean loss {mean_loss[here]:.0f}", y=1)
     return figure
 
@@ -41,7 +44,6 @@ def flight(histories: Mapping[str, PolicyHistory]) -> Figure:
     """Up to three runs with an index: what it measures, and what that cost."""
     figure = Figure(figsize=(7, 3.2))
     axes = figure.subplots(1, 3)
-    axes[2].sharey(axes[1])
     for (name, history), shade, dash in zip(histories.items(), SHADES, DASHES, strict=False):
         curves = history.index, history.initial_return, history.metric
         for ax, values in zip(axes, curves, strict=True):
@@ -49,7 +51,7 @@ def flight(histories: Mapping[str, PolicyHistory]) -> Figure:
     titles = "Index before adapting", "Return before adapting", "Return after adapting"
     for ax, title in zip(axes, titles, strict=True):
         ax.set_title(title, size=10)
-        ax.set_xlabel("step")
-    axes[2].legend(loc="lower center", fontsize=9)
+        ax.set_xlabel("iteration")
+    axes[2].legend(loc="lower right", fontsize=9)
     figure.suptitle(plain(f"Meta-training on {history.data}; one seed"), size=10)
     return figure

@@ -30,11 +30,14 @@ def beside_the_paper(results: Results, table: int, measure: str = "score") -> Fi
         *(m for m in quoted if m in summary.index),
         *(m for m in summary.index if m not in quoted),
     ]
-    figure = Figure(figsize=(7, 1.7 + 0.28 * len(methods)))
-    ours, theirs = figure.subplots(1, 2, sharey=True, width_ratios=[1.5, 1])
+    figure = Figure(figsize=(7, 1.85 + 0.28 * len(methods)))
+    ours, theirs = figure.subplots(1, 2, sharex=True, sharey=True)
     tested = results.runs[results.runs["stage"] == "test"]
     for place, method in enumerate(methods):
-        splits, shade = 100 * tested.loc[tested["method"] == method, measure], colour(method)
+        splits, shade = (
+            100 * tested.loc[tested["method"] == method, measure],
+            colour(method, "#666666"),
+        )
         mean, width = 100 * summary.loc[method, ["mean", "half_width"]]
         ours.plot(splits, [place + 0.28] * len(splits), "|", color="#777777", ms=4)
         ours.errorbar(mean, place, xerr=width, fmt="o", color=shade)
@@ -50,10 +53,15 @@ def beside_the_paper(results: Results, table: int, measure: str = "score") -> Fi
             )
     ours.set_yticks(range(len(methods)), [plain(method) for method in methods])
     ours.set_ylim(len(methods) - 0.3, -0.6)
-    titles = "Ours (ticks: the splits)", f"Table {table}: {PAPERS_DATA[table]}"
+    titles = "Ours (ticks: the splits)", f"Table {table} ({PAPERS_DATA[table]})"
     for ax, title in zip((ours, theirs), titles, strict=True):
         ax.set_title(title, size=10)
         ax.set_xlabel(plain(f"{metric} (%)"))
         ax.grid(axis="y")
-    figure.supxlabel(plain(textwrap.fill(f"Ours: {results.footnote}.", 110)), size=8)
+    figure.supxlabel(
+        plain(
+            textwrap.fill(f"Ours: {results.footnote}. The paper calls its bars 99% intervals.", 110)
+        ),
+        size=8,
+    )
     return figure
