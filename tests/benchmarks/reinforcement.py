@@ -20,7 +20,6 @@ from tests.rl.examples import acting, adapted, task_objective
 SHAPES = {
     "standard": (20, 20, 100, (100, 100)),
     "small": (10, 10, 50, (32, 32)),
-    "large": (40, 20, 200, (64, 64, 64)),
 }
 
 
