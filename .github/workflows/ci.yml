@@ -36,5 +36,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
+      - name: Install the OpenMP runtime that XGBoost needs
+        if: runner.os == 'macOS'
+        run: brew install libomp
       - run: python -m pip install --editable ".[test]"
       - run: python -m pytest
