@@ -26,10 +26,10 @@ class Keeper:
     def __init__(self, run: Run, path: PathLike) -> None:
         self.run, self.path = run, Path(path).expanduser()
         workshop = run.workshop
-        first = workshop.start(run.choices(dict.fromkeys(run.space, 0))).learner
+        first = run.first_learner()
         self.settings = settings(run) | {
-            "tasks": as_json(workshop.tasks.describe()),
-            "validation": as_json(run.judge.describe()),
+            "tasks": workshop.tasks.describe(),
+            "validation": run.judge.describe(),
             "learner": describe(first),
             "frozen": frozen_names(first),
             "first loss": _probe(first, workshop.tasks),

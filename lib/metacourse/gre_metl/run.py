@@ -67,6 +67,10 @@ class Run:
     def choices(self, picks: dict[str, int]) -> dict[str, Any]:
         return {name: self.space[name][place] for name, place in picks.items()}
 
+    def first_learner(self) -> Learner:
+        """Untrained, from the first option of every choice: it stands for what `build` makes."""
+        return self.workshop.start(self.choices(dict.fromkeys(self.space, 0))).learner
+
     def _scales(self, trial: Trial, groups: list[str], progress: float) -> dict[str, float]:
         if trial.scales and self.plan.constant:
             return trial.scales[0]

@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 from metacourse.gre_metl import loop, search
+from metacourse.gre_metl.keeping import as_json
 from metacourse.learners import Learner
 from metacourse.results import Record
 from metacourse.studies.definition import Settings, Study, section
@@ -38,8 +39,7 @@ class SearchTrial(Trial):
         self.trials = self.options.pop("trials", 60)
         self.options["seed"] = request.seed
         self._run = loop.prepare(self.build, *splits[:2], **self.options, device="cpu")
-        self._first = self._run.choices(dict.fromkeys(self._run.space, 0))
-        self.learner = self._run.workshop.start(self._first).learner
+        self.learner = self._run.first_learner()
         recipe = self._run.workshop.recipe
         steps = self.trials * recipe.epochs * recipe.batches
         self.training = {"steps": steps, "tasks_per_step": recipe.tasks_per_batch}
@@ -61,7 +61,7 @@ class SearchTrial(Trial):
         weights = b"".join(x.cpu().numpy().tobytes() for x in self.learner.state_dict().values())
         rewards = [_number(trial.reward) for trial in result.trials]
         found = {
-            "choices": loop.as_json(best.choices),
+            "choices": as_json(best.choices),
             "scales": best.scales,
             "best_epoch": best.best_epoch,
             "size": best.size,

@@ -1,7 +1,6 @@
 """Few-shot classes of animals, from image features and from each class's attributes."""
 
 import copy
-import hashlib
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any, Self
@@ -16,6 +15,7 @@ from metacourse.datasets.generated import make_animals
 from metacourse.tasks.base import Episodes, Seed, Splits, Tasks
 from metacourse.tasks.classes import Classes
 from metacourse.tasks.classification import make_splits
+from metacourse.tasks.digest import digest_of
 from metacourse.tasks.sampling import stable_order
 
 VALIDATION, TEST = 5, 15  # classes; the other 30 are for training
@@ -107,7 +107,7 @@ class CandidateClasses(Tasks):
         return moved
 
     def describe(self) -> dict[str, Any]:
-        digest = hashlib.sha256(self.attributes.cpu().numpy().tobytes()).hexdigest()[:16]
+        digest = digest_of("", self.attributes.cpu().numpy())
         return self.tasks.describe() | {"attributes": digest, "features": self.features}
 
     def pairing(self) -> dict[str, Any]:

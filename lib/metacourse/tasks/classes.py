@@ -1,10 +1,11 @@
 """Examples grouped by class: what classification episodes are drawn from."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+
+from metacourse.tasks.digest import digest_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,8 @@ class Classes:
     @cached_property
     def digest(self) -> str:
         """A hash of the contents, computed once."""
-        digest = hashlib.sha256(f"{self.examples.dtype}{self.examples.shape}".encode())
-        for array in (self.examples, self.sizes, self.ids):
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()[:16]
+        form = f"{self.examples.dtype}{self.examples.shape}"
+        return digest_of(form, self.examples, self.sizes, self.ids)
 
     def first(self, count: int) -> "Classes":
         """The first `count` classes, sharing this object's memory."""

@@ -1,6 +1,5 @@
 """Requests with their graded candidates: what ranking episodes are drawn from."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ import torch
 from torch import Tensor
 
 from metacourse.datasets.letor import MOST_GRADE
+from metacourse.tasks.digest import digest_of
 from metacourse.tasks.grades import PADDING, padded_rows
 from metacourse.tasks.sampling import generator
 
@@ -33,10 +33,7 @@ class Requests:
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256(f"{self.features.shape}".encode())
-        for array in (self.features, self.grades, self.sizes):
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()[:16]
+        return digest_of(f"{self.features.shape}", self.features, self.grades, self.sizes)
 
     def each(self, reduction: np.ufunc, values: np.ndarray) -> np.ndarray:
         """`values`, one for each row, reduced to one for each request."""
