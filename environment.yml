@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - charset-normalizer>=3.4
   - cloudpickle>=3
   - filelock>=3.15
   - gymnasium>=1.1
@@ -25,6 +26,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.15
   - threadpoolctl>=3.5
+  - torchvision>=0.26
   - tqdm>=4.67
   - pip
   - pip:

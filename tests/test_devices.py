@@ -9,7 +9,9 @@ from torch._subclasses import FakeTensorMode
 
 import metacourse as mc
 from metacourse.devices import choose_device, device_of
+from metacourse.learners.labels import known_ways
 from metacourse.training import evaluation, fit, mapping, run
+from tests.methods.examples import METHODS, pictures
 from tests.references import blobs, small_learner
 
 # Autograd needs a real driver for fake "cuda" tensors. Any device that is not the CPU will do.
@@ -39,7 +41,7 @@ CASES = {
         mc.Inequality(mc.inequality.gini),
     ),
     "own module": (small_learner, blobs(), None),
-}
+} | {name: (make, pictures(), None) for name, make in METHODS.items()}
 
 
 @pytest.fixture
@@ -80,7 +82,8 @@ def test_a_step_neither_mixes_devices_nor_waits_for_a_value(case, build_elsewher
 def test_adapt_and_evaluate_take_inputs_from_the_cpu(case, build_elsewhere):
     make, tasks, _ = CASES[case]
     learner, episode = build_elsewhere(make), tasks.sample(1).task(0)
-    assert learner.adapt(*episode[:2])(episode.query_x).device == ELSEWHERE
+    with known_ways(tasks.ways):  # or it would read the labels to count them
+        assert learner.adapt(*episode[:2])(episode.query_x).device == ELSEWHERE
     with pytest.raises(RuntimeError, match="numpy"):  # the last line's read of the results
         mc.evaluate(learner, tasks, episodes=2)
 

@@ -15,6 +15,7 @@ from metacourse.datasets import (
     read_clinc150,
     read_omniglot,
 )
+from metacourse.datasets.cifar import read_cifar100
 from metacourse.studies.definition import shipped_studies
 
 
@@ -32,7 +33,16 @@ def _download_awa2() -> str:
     return f"the features of {len(read_awa2().labels):,} images"
 
 
-DOWNLOADS = {"omniglot": _download_omniglot, "clinc150": _download_clinc150, "awa2": _download_awa2}
+def _download_cifar100() -> str:
+    return f"{len(read_cifar100().images):,} images"
+
+
+DOWNLOADS = {
+    "cifar100": _download_cifar100,
+    "omniglot": _download_omniglot,
+    "clinc150": _download_clinc150,
+    "awa2": _download_awa2,
+}
 FOR_CHAPTERS = ("omniglot", "clinc150")
 
 

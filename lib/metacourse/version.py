@@ -1,3 +1,3 @@
 """The library's version. The build reads it from here too."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

@@ -1,8 +1,10 @@
+import pytest
 import torch
 import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from metacourse.models import convolution
 from metacourse.models.convolution import Conv3x3
 
 
@@ -20,6 +22,31 @@ def test_value_and_two_derivatives_match_pytorchs_convolution(height, width, cha
 
     expected = derivatives(F.conv2d(x, layer.weight.permute(3, 2, 0, 1), None, stride, 1))
     torch.testing.assert_close(derivatives(layer(x)), expected)
+
+
+@pytest.mark.parametrize("tasks", [1, 3])
+def test_sliding_gives_the_meta_gradient_of_patches(tasks, monkeypatch):
+    torch.manual_seed(0)
+    first, second = (Conv3x3(*widths, stride=1).double() for widths in ((4, 5), (5, 2)))
+    model, x = torch.nn.Sequential(first, torch.nn.Tanh(), second), torch.randn(tasks, 2, 4, 5, 6)
+
+    def loss(weights, images):
+        return torch.func.functional_call(model, weights, images.double()).sin().sum()
+
+    def adapted_loss(images):
+        weights = dict(model.named_parameters())
+        for _ in range(2):
+            slopes = torch.func.grad(loss)(weights, images)
+            weights = {name: w - 0.01 * slopes[name] for name, w in weights.items()}
+        return loss(weights, images.flip(2))
+
+    def meta_gradient():
+        return torch.autograd.grad(torch.func.vmap(adapted_loss)(x).sum(), [*model.parameters()])
+
+    expected = meta_gradient()
+    monkeypatch.setitem(convolution.NUMBERS_WORTH_SLIDING, "cpu", 0)
+    monkeypatch.delattr(Conv3x3, "patches")
+    torch.testing.assert_close(meta_gradient(), expected)
 
 
 def test_vmap_over_any_axis_matches_a_loop():

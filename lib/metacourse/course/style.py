@@ -32,6 +32,18 @@ METHOD_COLOURS = {
     "DEnc-ADec": "#117777",
     "random search": "#4477AA",
     "LambdaMART": "#44BB99",
+    "Prototypical Networks": "#004488",
+    "Matching Networks": "#BB5566",
+    "Relation Network": "#6699CC",
+    "Siamese network": "#8C6D31",
+    "graph network": "#5AAE61",
+    "MANN": "#994455",
+    "Memory Module": "#0099AA",
+    "Meta Networks": "#CC9900",
+    "SNAIL": "#762A83",
+    "Neural Statistician": "#1B7837",
+    "LLAMA": "#225588",
+    "fine-tuning": "#8F8F8F",
     "upstream order": "#888888",
     "baseline": "#666666",
     "no scales": "#555555",
@@ -47,7 +59,9 @@ METHOD_COLOURS = {
 _SPARE_COLOURS = ("#332288", "#117733", "#999933", "#882255", "#44AA99", "#AA4499")
 
 _ALIASES = {"controller": "GRE-METL", "random ranker": "chance", "no image": "chance"}
-_ALIASES["nearest class mean"] = "nearest neighbour"
+_ALIASES |= dict.fromkeys(
+    ["nearest class mean", "nearest neighbours", "pixels"], "nearest neighbour"
+)
 _MODEL = re.compile(
     r" \+ (LambdaMART|DEnc-ADec|neural ranker)$"
 )  # a method keeps its colour on each

@@ -1,4 +1,4 @@
-"""Animals with Attributes (Lampert and others 2009; Xian and others 2018), as image features."""
+"""Animals with Attributes (Lampert and others 2009; Xian and others 2018), features and photos."""
 
 import hashlib
 import io
@@ -12,8 +12,11 @@ from typing import Any
 import numpy as np
 
 from metacourse.datasets.cache import cached
+from metacourse.datasets.class_folders import class_files
 from metacourse.datasets.download import DataUnavailable, fetch
 from metacourse.datasets.folders import cache_folder, data_folder
+from metacourse.datasets.photos import Photos, decoded_once
+from metacourse.datasets.pictures import read_pictures
 
 URL = "https://cvml.ista.ac.at/AwA2"
 MD5 = {
@@ -55,6 +58,28 @@ def read_awa2() -> Animals:
     stamps = [(path.absolute(), path.stat().st_size, path.stat().st_mtime_ns) for path, _ in files]
     key = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
     return cached(cache_folder() / f"awa2-1-{key}.npz", decode, Animals)
+
+
+def read_awa2_photos(size: int) -> Photos:
+    """From the unpacked image folders. At 14 GB, they are not downloaded unasked."""
+    inside = "Animals_with_Attributes2/JPEGImages"
+    folders = [data_folder() / "awa" / inside, data_folder() / inside]
+    if not (folder := next(filter(Path.is_dir, folders), None)):
+        raise DataUnavailable(
+            "AwA2's photos are missing",
+            f"Unpack {URL}/AwA2-data.zip so that there is {folders[0]}.",
+        )
+    with _usable(folder):
+        if len(classes := class_files(folder)) != CLASSES:
+            raise ValueError(f"it has {len(classes)} classes, not {CLASSES}")
+        files = [file for own in classes.values() for file in own]
+
+        def decode() -> Photos:
+            images = read_pictures(files, size, "photo", progress=True)
+            sizes = np.array([*map(len, classes.values())])
+            return Photos(tuple(classes), images, sizes, np.array([]))
+
+        return decoded_once("awa2-photos", size, files, decode)
 
 
 def read_awa1() -> Animals:

@@ -1,6 +1,5 @@
 """Keeping decoded data on disk, so that only the first load is slow."""
 
-import io
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from metacourse.atomic import write_atomically
+from metacourse.atomic import atomically
 
 Data = TypeVar("Data")  # a dataclass of `names` and of arrays
 
@@ -36,10 +35,9 @@ def _read(path: Path, kind: Any) -> Any:
 
 
 def _write(path: Path, data: Any) -> None:
-    archive = io.BytesIO()
-    np.savez(archive, **vars(data))
     try:
-        write_atomically(path, archive.getvalue())
+        with atomically(path) as file:
+            np.savez(file, **vars(data))
     except OSError as error:
         warnings.warn(
             f"The decoded images could not be cached ({error}), so the next load will be slow "

@@ -7,7 +7,7 @@ from metacourse.checks import non_negative, whole
 from metacourse.devices import bring_to
 from metacourse.learners.base import Learner, Predictor
 from metacourse.learners.losses import Loss, checked_loss
-from metacourse.learners.network import Network, gradient
+from metacourse.learners.network import Network, check_model, gradient
 from metacourse.learners.weights import Weights, trainable_weights
 
 Memory = dict[str, Tensor]  # what an update rule carries from step to step within one task
@@ -39,11 +39,7 @@ class MAML(Learner):
         transductive: bool = False,
     ) -> None:
         super().__init__(loss)
-        if not isinstance(model, nn.Module):
-            raise TypeError(f"model must be an nn.Module, such as Conv4(ways=5), not {model!r}.")
-        if any(map(nn.parameter.is_lazy, model.parameters())):
-            raise ValueError("The model has lazy layers. Call it on one batch first, to size them.")
-        self.model = model
+        self.model = check_model(model)
         self.inner_lr = non_negative("inner_lr", inner_lr)
         self.inner_steps = whole("inner_steps", inner_steps)
         self.test_steps = None if test_steps is None else whole("test_steps", test_steps)

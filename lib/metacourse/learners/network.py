@@ -16,6 +16,14 @@ from metacourse.learners.normalisation import TaskNorm
 from metacourse.learners.weights import Weights, WithWeights, is_frozen
 
 
+def check_model(model: nn.Module) -> nn.Module:
+    if not isinstance(model, nn.Module):
+        raise TypeError(f"model must be an nn.Module, such as Conv4(ways=5), not {model!r}.")
+    if any(map(nn.parameter.is_lazy, model.parameters())):
+        raise ValueError("The model has lazy layers. Call it on one batch first, to size them.")
+    return model
+
+
 class Network:
     """A view of `model` that runs it with other weights and leaves it as it is."""
 
@@ -50,11 +58,15 @@ class Network:
 
     def predictor(self, weights: Weights, support_x: Tensor, transductive: bool) -> Predictor:
         """f(weights, ·), which normalises queries by the support set unless `transductive`."""
-        moments = None
         if self._may_use_batch_norm and not transductive:
-            self(weights, support_x, measuring := TaskNorm())
-            moments = measuring.moments
-        return lambda query_x: self(weights, bring_to(self.model, query_x), TaskNorm(moments))
+            return self.fitted(support_x, weights)[1]
+        return lambda query_x: self(weights, bring_to(self.model, query_x))
+
+    def fitted(self, support_x: Tensor, weights: Weights | None = None) -> tuple[Tensor, Predictor]:
+        """f(weights, support_x), and an f(weights, ·) that normalises as that call did."""
+        used, measuring = self.weights if weights is None else weights, TaskNorm()
+        outputs = self(used, support_x, measuring)
+        return outputs, lambda x: self(used, bring_to(self.model, x), TaskNorm(measuring.moments))
 
 
 def gradient(

@@ -14,6 +14,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from metacourse.models.sliding import Slide
+
+# From so many numbers in one task's input, copying them into patches costs more than it saves.
+NUMBERS_WORTH_SLIDING = {"cpu": 60_000}
+
 
 class Conv3x3(nn.Module):
     """Like `nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)`.
@@ -28,8 +33,13 @@ class Conv3x3(nn.Module):
         self.weight = nn.Parameter(torch.empty(3, 3, inputs, outputs).uniform_(-bound, bound))
 
     def forward(self, images: Tensor) -> Tensor:  # N × C × H × W
-        patches = _Cut.apply(images.permute(0, 2, 3, 1), self.stride)
-        return (patches @ self.weight.flatten(0, 2)).permute(0, 3, 1, 2)
+        large = images.numel() >= NUMBERS_WORTH_SLIDING.get(images.device.type, math.inf)
+        if large and self.stride == 1 and images.shape[1] > 3:
+            return Slide.apply(images.permute(0, 2, 3, 1), self.weight).permute(0, 3, 1, 2)
+        return (self.patches(images) @ self.weight.flatten(0, 2)).permute(0, 3, 1, 2)
+
+    def patches(self, images: Tensor) -> Tensor:  # N × H' × W' × 9C
+        return _Cut.apply(images.permute(0, 2, 3, 1), self.stride)
 
     def extra_repr(self) -> str:
         return f"{self.weight.shape[2]}, {self.weight.shape[3]}, stride={self.stride}"

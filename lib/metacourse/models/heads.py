@@ -16,6 +16,18 @@ def find_head(model: nn.Module) -> nn.Linear:
     return head if isinstance(head, nn.Linear) else linear[-1]
 
 
+def count_outputs(model: nn.Module) -> int:
+    """How many numbers the model gives for an example: its `outputs`, or else its head's."""
+    if isinstance(outputs := getattr(model, "outputs", None), int):
+        return outputs
+    try:
+        return find_head(model).out_features
+    except ValueError:
+        raise ValueError(
+            f"Say how many numbers this {type(model).__name__} gives for an example: features=..."
+        ) from None
+
+
 def zero_head(model: Model) -> Model:
     """Set the model's `head`, or else its last linear layer, to zero, and return the model.
 

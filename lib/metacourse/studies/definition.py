@@ -137,6 +137,8 @@ def _one_for_each_split(arm: Arm) -> Iterator[Arm]:
 def _arm(method: str, cell: Settings, shared: Settings, change: Settings, seeds: range) -> Arm:
     if shared.get("learner.name") == "search" != change.get("learner.name", "search"):
         shared = _without(shared, "learner")  # a search's settings suit no other learner
+    if change.get("learner.name") == "search":
+        shared = _without(_without(shared, "training"), "tuning")  # it has its own
     settings = shared | cell | change
     tuning = section(settings, "tuning")
     check_names(tuning, TUNING_KEYS, f"key in the tuning of {method!r}")

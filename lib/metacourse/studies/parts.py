@@ -38,6 +38,10 @@ BUILT_IN = {
     "data.name": _by_name(
         tasks.omniglot,
         tasks.glyphs,
+        tasks.mini_imagenet,
+        tasks.cifar100,
+        tasks.emblems,
+        tasks.animal_photos,
         tasks.sinusoids,
         tasks.ravines,
         tasks.animals,
@@ -48,23 +52,12 @@ BUILT_IN = {
     )
     | {"navigation": _navigation},
     "model.name": _by_name(
-        models.Conv4,
-        models.NoConv,
-        models.MLP,
-        models.Additive,
-        models.DualEncoder,
-        models.Ranker,
-        models.HypRank,
+        *models.NETWORKS,
         ranking.LambdaMART,
         ranking.grow_forest,
     ),
     "learner.name": _by_name(
-        learners.MAML,
-        learners.MetaSGD,
-        learners.MetaLSTM,
-        learners.Reptile,
-        learners.GroupSGD,
-        learners.Prototypical,
+        *learners.METHODS,
         ranking.RandomRanker,
         gre_metl.search,
         rl.GaussianPolicy,
@@ -118,7 +111,7 @@ def build_learner(settings: Settings, own: Own, train: Tasks) -> Learner:
         and (first.name == "model" or first.default is first.empty)
     ):
         network = [_build_model(settings, own, train)]
-    return _call(kind, "learner", arguments, *network)
+    return _call(kind, "learner", sizes_for(kind, train) | arguments, *network)
 
 
 def is_search(settings: Settings, own: Own) -> bool:

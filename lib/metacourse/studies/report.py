@@ -65,6 +65,14 @@ class Results:
         check_names([measure], [*MEASURES, *self.other_metrics], "measure")
         return self._compare(self.runs[measure], baseline)
 
+    def scores(self, baseline: str | None = None) -> "DataFrame":
+        """`summary` of the score. A method with one seed has its interval over episodes."""
+        summary = self.summary(baseline=baseline)
+        tested = self.runs[self.runs["stage"] == "test"]
+        within = tested.groupby([*self.grid, "method"], sort=False)["episodes_half_width"].mean()
+        own = summary.join(within, on=[*self.grid, "method"])["episodes_half_width"]
+        return summary.assign(half_width=summary["half_width"].where(summary["seeds"] != 1, own))
+
     def curves(
         self, measure: str = "score", baseline: str | None = None, split: str = "test"
     ) -> "DataFrame":
@@ -120,16 +128,19 @@ class Results:
             return " or ".join(dict.fromkeys(text.format_map(record) for record in records))
 
         trained = [record for record in tested if record["settings"]["steps"]] or tested
-
+        budget = every("{settings[steps]:,} steps of {settings[tasks_per_step]} tasks", trained)
+        if budget.count(" or ") > 1:
+            steps = sorted(record["settings"]["steps"] for record in trained)
+            budget = f"{steps[0]:,} to {steps[-1]:,} steps"
         return (
             f"{every('{test[data]}')}; {every('{test[protocol]}')}; "
             f"{every('{test[episodes]:,}')} {tested[0]['test'].get('unit', 'episodes')}; "
-            f"{every('{settings[steps]:,} steps of {settings[tasks_per_step]} tasks', trained)}"
+            f"{budget}"
         )
 
     def table(self, baseline: str | None = None) -> "DataFrame":
         """The main measures as text, for reading."""
-        first, score = self.records[0], self.summary(baseline=baseline)
+        first, score = self.records[0], self.scores(baseline)
         table = score[[*self.grid, "method"]].copy()
         for heading, column in (("α", "inner_lr"), ("λ", "weight")):
             if score[column].notna().any():
@@ -164,7 +175,9 @@ class Results:
             if "test" in run
         )
         over = f"{seeds} seeds" + ", each with its own split" * resplit
-        spread = f"95% intervals over {over}" if seeds > 1 else "one seed, so no intervals"
+        spread = (
+            f"95% intervals over {over}" if seeds > 1 else "one seed; 95% intervals over episodes"
+        )
         return f"{spread}; {self.source}"
 
 
@@ -188,6 +201,7 @@ def _row(record: Record) -> dict[str, Any]:
         | {"diverged": "diverged" in record, "validation": number("validation", "mean")}
         | {measure: number(*place) for measure, place in MEASURES.items()}
         | record.get("test_also", {})
+        | {"episodes_half_width": number("test", "half_width")}
         | {"seconds": record["seconds"]}
     )
 

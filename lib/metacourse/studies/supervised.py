@@ -1,11 +1,14 @@
 """A study's run on few-shot episodes."""
 
 import copy
+import time
 from pathlib import Path
 
+import numpy as np
 from torch import Tensor
 
-from metacourse.devices import bring_to
+from metacourse.checks import positive
+from metacourse.devices import bring_to, device_of
 from metacourse.learners import Learner, Predictor
 from metacourse.learners.weights import trainable_weights
 from metacourse.results import Record, score_record
@@ -14,25 +17,33 @@ from metacourse.studies.definition import Settings, Study
 from metacourse.studies.parts import Own, build_learner, build_regularizer
 from metacourse.studies.trial import Trial, inequality_record
 from metacourse.studies.tuning import Request
-from metacourse.tasks import Splits
+from metacourse.tasks import Classification, Splits
 from metacourse.training import evaluate, meta_train
-from metacourse.training.fit import check_kinds, has_initial_model
+from metacourse.training.fit import check_fit, check_kinds, has_initial_model
 from metacourse.training.objective import Objective
 from metacourse.training.run import Plan, Run
 from metacourse.training.settings import plan_settings
 
-TRAINING_KEYS = ("steps", "tasks_per_step", "lr", "schedule", "clip")
+TRAINING_KEYS = ("steps", "tasks_per_step", "lr", "schedule", "clip", "validate_every")
+EPISODE_KEYS = ("ways", "shots", "queries")  # for training on episodes of another size
 
 
 class SupervisedTrial(Trial):
     learner: Learner
 
     def __init__(self, study: Study, request: Request, own: Own, splits: Splits) -> None:
-        super().__init__(study, request, splits, meta_train, *TRAINING_KEYS)
+        super().__init__(study, request, splits, meta_train, *TRAINING_KEYS, also=EPISODE_KEYS)
+        if sizes := {key: self.training.pop(key) for key in EPISODE_KEYS if key in self.training}:
+            if not isinstance(splits.train, Classification):
+                raise ValueError(f"training.{[*sizes][0]} is for classification.")
+            self.splits = splits._replace(train=splits.train.resized(**sizes))
         if study.adaptation_steps is not None:
             raise ValueError("adaptation_steps is for policies. A learner has learner.test_steps.")
+        if self.training["validate_every"] is not None:
+            positive("training.validate_every", self.training["validate_every"])
         if self.training["clip"] is False:  # TOML has no None
             self.training["clip"] = None
+        self.validate_every = self.training.pop("validate_every")
         self.learner = build_learner(request.settings, own, splits.train)
         check_kinds(self.learner, splits.train)
         regularizer = build_regularizer(request.settings, own)
@@ -47,6 +58,7 @@ class SupervisedTrial(Trial):
             Objective(learner.train(), self.plan.regularizer, tasks, example)
             plan_settings(Run(learner, tasks, self.plan))  # which calls the index
             learner.eval()
+        check_fit(learner, self.splits.test, bring_to(learner, self.splits.test.sample(1)))
 
     def train(self, checkpoint: Path, device: str, compile: bool | None) -> Record:
         learner, tasks = self.learner, self.splits.train
@@ -56,8 +68,12 @@ class SupervisedTrial(Trial):
             runs = self.study.tries + self.study.seeds
             compile = repays_compiling(learner, tasks, self.plan, runs)
         options: Settings = {"checkpoint": checkpoint, "device": device, "compile": compile}
-        meta_train(learner, tasks, **vars(self.plan) | options, progress=False)
-        return {"compiled": compile}
+        if watched := self.validate_every is not None and self.request.test:
+            options |= {"validation": self.splits.validation, "validate_every": self.validate_every}
+        history = meta_train(learner, tasks, **vars(self.plan) | options, progress=False)
+        means = np.round(history.validation, 4).tolist()
+        curve = {"validation_curve": {"steps": history.validation_steps, "mean": means}}
+        return {"compiled": compile} | (curve if watched else {})
 
     def scores(self) -> Record:
         return supervised_scores(self.learner, self.splits, self.study.episodes, self.request.test)
@@ -66,7 +82,10 @@ class SupervisedTrial(Trial):
 def supervised_scores(learner: Learner, splits: Splits, episodes: int, test: bool) -> Record:
     scores = {"validation": score_record(evaluate(learner, splits.validation, episodes))}
     if test:
+        start = time.process_time()
         scores["test"] = score_record(evaluate(learner, splits.test, episodes))
+        if device_of(learner).type == "cpu":
+            scores["test"]["core_seconds"] = round(time.process_time() - start, 3)
         for metric in splits.test.other_metrics:
             tasks = copy.copy(splits.test)
             tasks.metric = metric

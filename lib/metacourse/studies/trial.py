@@ -42,12 +42,18 @@ class Trial(ABC):
     learner: Storable
 
     def __init__(
-        self, study: Study, request: Request, splits: Any, loop: Callable[..., Any], *keys: str
+        self,
+        study: Study,
+        request: Request,
+        splits: Any,
+        loop: Callable[..., Any],
+        *keys: str,
+        also: tuple[str, ...] = (),
     ) -> None:
-        """`keys` are the arguments of `loop` that a study may set."""
+        """`keys` are the arguments of `loop` that a study may set, beside those in `also`."""
         self.study, self.request, self.splits = study, request, splits
         given, defaults = section(request.settings, "training"), inspect.signature(loop).parameters
-        check_names(given, keys, "key in [training]")
+        check_names(given, [*keys, *also], "key in [training]")
         self.training: Settings = {key: defaults[key].default for key in keys} | given
 
     @abstractmethod
@@ -77,7 +83,10 @@ class Trial(ABC):
             "device": torch.cuda.get_device_name(device) if device.startswith("cuda") else device,
         }
         try:
+            before = time.process_time()
             record |= self.train(checkpoint, device, compile)
+            if device == "cpu":
+                record["training_core_seconds"] = round(time.process_time() - before, 1)
             record |= self.scores()
         except (FloatingPointError, torch.linalg.LinAlgError) as error:
             record["diverged"] = str(error)

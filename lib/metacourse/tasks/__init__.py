@@ -8,6 +8,13 @@ from metacourse.tasks.classification import Classification
 from metacourse.tasks.domains import Ranking
 from metacourse.tasks.intents import generated_intents, intents, intents_or_generated
 from metacourse.tasks.own_data import from_dataset, from_tensors
+from metacourse.tasks.photos import (
+    animal_photos,
+    cifar100,
+    emblems,
+    mini_imagenet,
+    photos_or_stand_in,
+)
 from metacourse.tasks.ravines import ravines
 from metacourse.tasks.regression import Sinusoids, Waves, sinusoids
 from metacourse.tasks.search_results import generated_results, letor, ranking
@@ -26,7 +33,10 @@ __all__ = [
     "Splits",
     "Tasks",
     "Waves",
+    "animal_photos",
     "animals",
+    "cifar100",
+    "emblems",
     "from_dataset",
     "from_tensors",
     "generated_intents",
@@ -35,8 +45,10 @@ __all__ = [
     "intents",
     "intents_or_generated",
     "letor",
+    "mini_imagenet",
     "omniglot",
     "omniglot_or_glyphs",
+    "photos_or_stand_in",
     "ranking",
     "ravines",
     "sinusoids",

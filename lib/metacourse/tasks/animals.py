@@ -51,7 +51,7 @@ def animals(
     """
     read, name = SOURCES[one_of("source", source, *SOURCES)]
     data, view = read(), one_of("view", view, *VIEWS)
-    parts = _divide(data, whole("split", split), outside_imagenet)
+    parts = divide_animals(data.names, whole("split", split), outside_imagenet)
     name += ", tested outside ImageNet" * outside_imagenet
     classes = _classes(data, parts, positive("components", components))
     splits = make_splits(classes, ways, shots, queries, "shuffled", name)
@@ -114,12 +114,15 @@ class CandidateClasses(Tasks):
         return self.tasks.pairing()
 
 
-def _divide(data: Animals, split: int, outside_imagenet: bool) -> tuple[tuple[int, ...], ...]:
-    order, held_out = stable_order(data.names, split).tolist(), TEST
+def divide_animals(
+    names: tuple[str, ...], split: int, outside_imagenet: bool = False
+) -> tuple[tuple[int, ...], ...]:
+    """The positions of the training, validation and test classes."""
+    order, held_out = stable_order(names, split).tolist(), TEST
     if outside_imagenet:
-        if not set(OUTSIDE_IMAGENET) <= set(data.names):
+        if not set(OUTSIDE_IMAGENET) <= set(names):
             raise ValueError("outside_imagenet needs the real animals.")
-        order.sort(key=lambda index: data.names[index] in OUTSIDE_IMAGENET)
+        order.sort(key=lambda index: names[index] in OUTSIDE_IMAGENET)
         held_out = len(OUTSIDE_IMAGENET)
     train, validation, _, test = np.split(order, [-TEST - VALIDATION, -TEST, -held_out])
     return tuple(tuple(sorted(part.tolist())) for part in (train, validation, test))

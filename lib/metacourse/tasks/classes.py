@@ -37,9 +37,11 @@ class Classes:
         return Classes(self.examples[: sizes.sum()], sizes, self.ids[:count], self.names[:count])
 
     def select(self, positions: np.ndarray) -> "Classes":
-        """A copy of the classes at `positions`, in their present order."""
+        """The classes at `positions`, in their present order. Neighbours are not copied."""
         keep = np.isin(np.arange(len(self)), positions)
-        names = tuple(self.names[position] for position in np.flatnonzero(keep))
-        return Classes(
-            self.examples[keep.repeat(self.sizes)], self.sizes[keep], self.ids[keep], names
-        )
+        chosen, rows = np.flatnonzero(keep), keep.repeat(self.sizes)
+        start, count = rows.argmax(), rows.sum()
+        together = rows[start : start + count].all()
+        examples = self.examples[start : start + count] if together else self.examples[rows]
+        names = tuple(self.names[position] for position in chosen)
+        return Classes(examples, self.sizes[keep], self.ids[keep], names)

@@ -29,7 +29,7 @@ class Classification(Tasks):
     def __init__(
         self, classes: Classes, ways: int, shots: int, queries: int, labels: Labels, name: str
     ) -> None:
-        self.ways = positive("ways", ways)
+        self.ways = self.drawn = positive("ways", ways)
         self.shots = positive("shots", shots)
         self.queries = positive("queries", queries)
         if labels not in ("shuffled", "fixed"):
@@ -51,8 +51,13 @@ class Classification(Tasks):
 
     @property
     def model_sizes(self) -> dict[str, Any]:
-        flat = {"inputs": self._examples.shape[-1], "outputs": self.ways}
-        return super().model_sizes | (flat if self._examples.ndim == 2 else {})
+        sizes = {"shots": self.shots, "classes": int(self._classes.ids.max()) + 1}
+        match self._examples.shape[1:]:
+            case (inputs,):
+                sizes |= {"inputs": inputs, "outputs": self.ways}
+            case (channels, height, width) if height == width:
+                sizes |= {"channels": channels, "size": height}
+        return super().model_sizes | sizes
 
     def sample(self, count: int, seed: Seed = 0) -> Episodes:
         count, rng = positive("count", count), generator(seed)
@@ -61,8 +66,8 @@ class Classification(Tasks):
         rows = self._classes.starts[chosen][..., None] + picks  # tasks × ways × (shots + queries)
 
         support_rows = rows[..., : self.shots].reshape(count, -1)
-        support_labels = np.tile(np.arange(self.ways).repeat(self.shots), (count, 1))
-        order = rng.permuted(np.tile(np.arange(self.ways * self.queries), (count, 1)), axis=1)
+        support_labels = np.tile(np.arange(self.drawn).repeat(self.shots), (count, 1))
+        order = rng.permuted(np.tile(np.arange(self.drawn * self.queries), (count, 1)), axis=1)
         query_rows = np.take_along_axis(rows[..., self.shots :].reshape(count, -1), order, axis=1)
 
         device = self._examples.device
@@ -89,6 +94,16 @@ class Classification(Tasks):
             "classes": len(self._classes),
             "digest": self._classes.digest,
         }
+
+    def resized(
+        self, ways: int | None = None, shots: int | None = None, queries: int | None = None
+    ) -> "Classification":
+        """The same classes in episodes of another size, such as more shots to train Reptile on."""
+        given = zip((ways, shots, queries), (self.ways, self.shots, self.queries), strict=True)
+        ways, shots, queries = (old if new is None else new for new, old in given)
+        tasks = Classification(self._classes, ways, shots, queries, self.labels, self.name)
+        tasks._examples = self._examples
+        return tasks
 
     def split(self, validation: float = 0.2, test: float = 0.2, seed: Seed = 0) -> Splits:
         """Divide the classes at random. A size is a fraction below 1, or a number of classes.
@@ -129,7 +144,7 @@ class Classification(Tasks):
 
     def _draw_classes(self, rng: np.random.Generator, count: int) -> np.ndarray:
         if self.labels == "shuffled":
-            return draw_distinct(rng, np.full(count, len(self._classes)), self.ways)
+            return draw_distinct(rng, np.full(count, len(self._classes)), self.drawn)
         rounds = rng.integers(self._dealt, size=(count, self.ways))
         return self._deck[rounds * self.ways + np.arange(self.ways)]
 

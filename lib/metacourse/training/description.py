@@ -6,41 +6,18 @@ from typing import Any
 import torch
 from torch import nn
 
-from metacourse.learners import (
-    MAML,
-    FineTuner,
-    GroupSGD,
-    Learner,
-    MetaLSTM,
-    MetaSGD,
-    Prototypical,
-    Reptile,
-)
+from metacourse.learners import METHODS, Learner
 from metacourse.learners.chance import RandomRanker
 from metacourse.learners.lambdamart import LambdaMART
 from metacourse.learners.losses import LOSSES
-from metacourse.models import (
-    MLP,
-    Additive,
-    Conv4,
-    DualEncoder,
-    Forest,
-    GaussianPolicy,
-    HypRank,
-    NoConv,
-    Ranker,
-)
+from metacourse.models import NETWORKS, Forest, GaussianPolicy
 
 Storable = Learner | GaussianPolicy
 
 # Each of these keeps its constructor's arguments as attributes of the same names.
 BUILT_IN: dict[str, type[nn.Module]] = {
     cls.__name__: cls
-    for cls in (
-        *(MAML, MetaLSTM, MetaSGD, GroupSGD, Reptile, FineTuner, Prototypical),
-        *(LambdaMART, RandomRanker, GaussianPolicy),
-        *(Conv4, NoConv, MLP, Additive, Ranker, HypRank, DualEncoder, Forest),
-    )
+    for cls in (*METHODS, LambdaMART, RandomRanker, GaussianPolicy, *NETWORKS, Forest)
 }
 
 

@@ -8,8 +8,9 @@ import torch
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from metacourse.learners import Learner
+from metacourse.learners.labels import known_ways
 from metacourse.learners.weights import is_frozen
-from metacourse.models import MLP, GaussianPolicy
+from metacourse.models import GaussianPolicy
 from metacourse.tasks import Episodes, Ranking, Splits, Tasks
 from metacourse.training.isolation import seeded, unchanged
 
@@ -34,14 +35,15 @@ def check_tasks(tasks: Tasks) -> None:
 def sizes_for(build: Callable[..., Any], tasks: Tasks) -> dict[str, Any]:
     """Those of the tasks' sizes that `build` needs.
 
-    A default stands, since another model's `outputs` may be an embedding, and not logits.
+    A default of the user's stands, since their `outputs` may be an embedding, and not logits.
     """
-    given, is_mlp = getattr(build, "keywords", {}), getattr(build, "func", build) is MLP
+    given, home = getattr(build, "keywords", {}), getattr(build, "func", build).__module__
+    ours = home.startswith("metacourse.")
     return {
         name: tasks.model_sizes[name]
         for name, argument in inspect.signature(build).parameters.items()
         if name in tasks.model_sizes and name not in given
-        if name == "ways" or is_mlp or argument.default is argument.empty
+        if name == "ways" or ours or argument.default is argument.empty
     }
 
 
@@ -60,8 +62,12 @@ def check_fit(learner: Learner, tasks: Tasks, example: Episodes) -> None:
         )
     if tasks.ways is None:
         return
+    needed, has = tasks.model_sizes.get("classes", 0), getattr(learner, "classes", None)
+    if learner.training and isinstance(has, int) and has < needed:
+        raise ValueError(f"To pretrain on {tasks.name}, the learner needs classes={needed}.")
     episode = example.task(0)
-    with unchanged(learner), seeded(0, episode.query_y.device), torch.no_grad():
+    device = episode.query_y.device
+    with unchanged(learner), seeded(0, device), torch.no_grad(), known_ways(tasks.ways):
         # If possible without a loss: on a GPU, a label beyond the logits is a fatal error.
         if has_initial_model(learner):
             predictor = learner.initial_predictor(episode.support_x)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves, tree_map
 
+from metacourse.learners.labels import known_ways
 from metacourse.tasks import Episodes
 from metacourse.training.isolation import seeded, unchanged
 
@@ -29,10 +30,10 @@ class TaskMap:
     def __init__(
         self, function: Callable[[Episodes], Any], learner: nn.Module, example: Episodes
     ) -> None:
-        self.function = function
+        self.function = known_ways(example.classes.shape[-1])(function)
         self.device = example.query_y.device
         with unchanged(learner), seeded(0, self.device), torch.enable_grad():
-            self._largest, self._total = _footprint(function, example.task(0))
+            self._largest, self._total = _footprint(self.function, example.task(0))
             self.vectorised = True
             try:
                 with warnings.catch_warnings():

@@ -1,6 +1,7 @@
 """The chapters' figures. Each function returns a new figure, and takes tensors from any device."""
 
 from metacourse.course.plots.affinities import affinities
+from metacourse.course.plots.embeddings import attention, embeddings
 from metacourse.course.plots.episodes import episodes, quiz
 from metacourse.course.plots.fleeing import escape_route, flight
 from metacourse.course.plots.label_bias import label_bias
@@ -10,6 +11,8 @@ from metacourse.course.plots.lorenz import (
     theil_parts,
     theil_pushes,
 )
+from metacourse.course.plots.memories import key_store, memory_reads
+from metacourse.course.plots.methods import beside_published, cost_map, validation_curves
 from metacourse.course.plots.navigation import paths
 from metacourse.course.plots.paper_rows import beside_the_paper
 from metacourse.course.plots.policy_steps import gradient_estimates, trust_region
@@ -21,6 +24,7 @@ from metacourse.course.plots.regression import fits, quadratics
 from metacourse.course.plots.returns import return_curves
 from metacourse.course.plots.scores import coverage, histories, score_curves, scores
 from metacourse.course.plots.searches import policy, size_front, trial_scores
+from metacourse.course.plots.shifts import colour_grid, domain_table, shifted
 from metacourse.course.plots.studies import comparison
 from metacourse.course.plots.surfaces import descents, first_steps, scaled_surface
 from metacourse.course.plots.tails import (
@@ -41,12 +45,18 @@ from metacourse.course.plots.welfare import (
 __all__ = [
     "affinities",
     "atkinson_pushes",
+    "attention",
+    "beside_published",
     "beside_the_paper",
+    "colour_grid",
     "comparison",
     "confidences",
     "corner_and_bowl",
+    "cost_map",
     "coverage",
     "descents",
+    "domain_table",
+    "embeddings",
     "episodes",
     "equivalent_income",
     "escape_route",
@@ -57,12 +67,14 @@ __all__ = [
     "gradient_estimates",
     "histories",
     "index_and_level",
+    "key_store",
     "label_bias",
     "learned_rates",
     "levelling_down",
     "lorenz_gaps",
     "loss_inequality",
     "losses_by_amplitude",
+    "memory_reads",
     "order_pushes",
     "order_verdicts",
     "paths",
@@ -77,6 +89,7 @@ __all__ = [
     "scaled_surface",
     "score_curves",
     "scores",
+    "shifted",
     "size_front",
     "tail_parts",
     "theil_parts",
@@ -86,6 +99,7 @@ __all__ = [
     "trial_scores",
     "trust_region",
     "turning_point",
+    "validation_curves",
     "valley",
     "weight_curves",
     "weight_sweep",

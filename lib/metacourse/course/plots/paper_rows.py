@@ -1,31 +1,22 @@
 """A study's rows beside the figures that the GRE-METL paper quotes."""
 
-import csv
 import textwrap
 
 from matplotlib.figure import Figure
 
+from metacourse import papers
 from metacourse.course.plots.canvas import plain
 from metacourse.course.style import colour
-from metacourse.shipped import shipped_path
 from metacourse.studies import Results
 
-PAPERS_DATA = {1: "private requests", 2: "MQ2007", 4: "AwA2's images"}
+PAPERS_DATA = {1: "private requests", 2: "MQ2007", 3: "mini-ImageNet", 4: "AwA2's images"}
 
 
 def beside_the_paper(results: Results, table: int, measure: str = "score") -> Figure:
     """Each method's splits, mean and interval, and then the paper's figure, on other data."""
     metric = results.records[0]["metric"] if measure == "score" else measure
-    with shipped_path("gre-metl-tables.csv").open(encoding="utf-8") as file:
-        rows = [
-            r for r in csv.DictReader(file) if (r["table"], r["metric"]) == (str(table), metric)
-        ]
-    if not rows:
-        raise ValueError(f"The paper has no Table {table} of {metric}.")
-    quoted, summary = (
-        {row["method"]: row for row in rows},
-        results.summary(measure).set_index("method"),
-    )
+    quoted = papers.quoted("GRE-METL", table, metric).to_dict("index")
+    summary = results.summary(measure).set_index("method")
     methods = [
         *(m for m in quoted if m in summary.index),
         *(m for m in summary.index if m not in quoted),
