@@ -9,6 +9,7 @@ dependencies:
   - cloudpickle>=3
   - filelock>=3.15
   - gymnasium>=1.1
+  - huggingface_hub>=0.30
   - ipywidgets>=8.1
   - jupyterlab>=4.4
   - jupytext>=1.19

@@ -17,6 +17,7 @@ from tools.pairs import ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 CONDA_NAMES = {"torch": "pytorch", "matplotlib": "matplotlib-base"}
+CONDA_NAMES["huggingface-hub"] = "huggingface_hub"
 CONDA_NAMES |= dict.fromkeys(["xgboost", "xgboost-cpu"], "py-xgboost")
 
 USE_THE_LIBRARY = """

@@ -1,6 +1,7 @@
 """The library of a course on meta-learning: tasks, learners, regularizers and one loop."""
 
 from metacourse import gre_metl, inequality, models, papers, ranking, results, rl, studies, tasks
+from metacourse.classifying import classify
 from metacourse.learners import (
     LLAMA,
     MAML,
@@ -74,6 +75,7 @@ __all__ = [
     "Siamese",
     "TransferLearning",
     "__version__",
+    "classify",
     "entropy",
     "entropy_reduction",
     "evaluate",

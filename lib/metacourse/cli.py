@@ -1,12 +1,15 @@
 """The `metacourse` command."""
 
 import argparse
+import json
+import re
 import runpy
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from metacourse import studies
+from metacourse.classifying import answer_each
 from metacourse.datasets import (
     DataUnavailable,
     fetch_clinc150,
@@ -59,8 +62,28 @@ def _study(arguments: argparse.Namespace) -> None:
     for path in arguments.own:
         sys.path.insert(0, str(path.resolve().parent))  # as for a script: it may import neighbours
         own |= {k: v for k, v in runpy.run_path(str(path)).items() if not k.startswith("_")}
-    options = {name: vars(arguments)[name] for name in ("folder", "workers", "device", "compile")}
+    names = "folder", "workers", "device", "compile", "scheduler"
+    options = {name: vars(arguments)[name] for name in names}
     print(studies.run(arguments.study, own=own, **options))
+
+
+def _classify(arguments: argparse.Namespace) -> None:
+    answers = answer_each(arguments.examples, arguments.images, arguments.model, arguments.device)
+    if arguments.json:
+        rows = [
+            {"path": str(path), "class": label, "probability": round(probability, 4)}
+            for path, label, probability in answers
+        ]
+        print(json.dumps(rows, indent=1))
+        return
+    for path, label, probability in answers:
+        print(_one_cell(str(path)), _one_cell(label), f"{probability:.4f}", sep="\t")
+
+
+def _one_cell(text: str) -> str:
+    """Text that keeps to its column, and that a spreadsheet will not take for a formula."""
+    shown = re.sub(r"[\x00-\x1f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+    return "'" * shown.startswith(("=", "+", "-", "@")) + shown
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -103,7 +126,22 @@ def _parser() -> argparse.ArgumentParser:
     study.add_argument(
         "--compile", action=argparse.BooleanOptionalAction, help="(default: when it saves time)"
     )
+    study.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     study.set_defaults(run=_study)
+
+    classify = commands.add_parser(
+        "classify",
+        help="name images from a few examples of each class",
+        description="Print each image's path, class and probability, separated by tabs.",
+    )
+    classify.add_argument("examples", metavar="EXAMPLES_FOLDER", help="a subfolder for each class")
+    classify.add_argument("images", nargs="+", metavar="IMAGE", help="a file, or a folder of them")
+    classify.add_argument(
+        "--model", default="photos", help="photos (the default), characters, or a checkpoint's path"
+    )
+    classify.add_argument("--json", action="store_true", help="print one JSON list instead")
+    classify.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if present)")
+    classify.set_defaults(run=_classify)
     return parser
 
 

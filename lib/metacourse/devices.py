@@ -11,7 +11,10 @@ Device = torch.device | str
 
 def choose_device(device: Device | None = None) -> torch.device:
     """The device asked for; otherwise CUDA when present, else the CPU."""
-    chosen = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    try:
+        chosen = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    except RuntimeError:
+        raise ValueError(f'device must be such as "cpu" or "cuda", not {device!r}.') from None
     if chosen.type == "cuda" and not torch.cuda.is_available():
         raise ValueError(f'device="{chosen}" was asked for, but PyTorch finds no CUDA GPU.')
     return chosen

@@ -58,6 +58,17 @@ def test_episodes_come_from_the_listed_split_with_the_right_labels(folder):
         assert set(seen.flatten().tolist()) == set(classes)
 
 
+def test_augmenting_mirrors_and_shifts_training_images_alone(folder):
+    for path in (folder / "images").iterdir():
+        Image.linear_gradient("L").rotate(90).resize((16, 16)).save(path)  # lighter to the right
+    plain, changed = (mc.tasks.mini_imagenet(2, 1, 2, size=16, augment=a) for a in (False, True))
+    assert torch.equal(plain.test.sample(2).query_x, changed.test.sample(2).query_x)
+    rows = torch.cat([changed.train.sample(2, seed).query_x[:, :, 0, 0] for seed in range(30)])
+    row = plain.train.sample(1).query_x[0, 0, 0, 0]
+    views = [each[start : start + 12] for each in (row, row.flip(0)) for start in range(5)]
+    assert {*map(tuple, rows[..., 2:14].flatten(0, 1).tolist())} == {(*v.tolist(),) for v in views}
+
+
 def test_a_zip_gives_the_same(folder, tmp_path):
     archive = shutil.make_archive(tmp_path / "copy", "zip", folder.parent)
     shutil.rmtree(folder)

@@ -106,7 +106,7 @@ def test_siamese_trains_on_balanced_pairs():
 def test_relation_scores_joined_maps_and_trains_on_squared_error():
     learner, episode = build("Relation"), pictures().sample(1).task(0)
     support, _, queries, truth = learner.embedded(episode)
-    classes = torch.stack([support[episode.support_y == k].sum(0) for k in range(3)])
+    classes = torch.stack([support[episode.support_y == k].mean(0) for k in range(3)])
     kernel = torch.cat([learner.of_query.weight, learner.of_class.weight], 2).permute(3, 2, 0, 1)
 
     def convolved(maps):

@@ -118,7 +118,7 @@ def test_a_label_with_no_example_is_never_the_answer(name):
     [
         (lambda x, y: build("SNAIL").adapt(x, 2 * y), "built for 3 ways"),
         (lambda x, y: build("Prototypical").adapt(x, y - 1), "count from 0"),
-        (lambda x, y: build("Prototypical").adapt(x, y.float()), "whole-number"),
+        (lambda x, y: build("Prototypical").adapt(x, y / 2), "whole numbers"),
         (lambda x, y: build("Prototypical").adapt(x, y[1:]), "6 examples, but 5 labels"),
         (lambda x, y: mc.Siamese(torch.nn.Flatten()), "features="),
         (lambda x, y: mc.Siamese(torch.nn.Flatten(), features=9).adapt(x, y), "features=256"),
@@ -129,6 +129,12 @@ def test_a_label_with_no_example_is_never_the_answer(name):
 def test_a_misfit_is_named(act, words):
     with pytest.raises(ValueError, match=words):
         act(*pictures().sample(1).task(0)[:2])
+
+
+def test_relation_does_not_mind_how_often_an_example_is_given():
+    learner, (x, y, queries, *_) = build("Relation").double(), pictures().sample(1).task(0)
+    twice = learner.adapt(torch.cat([x, x]), torch.cat([y, y]))(queries)
+    torch.testing.assert_close(twice, learner.adapt(x, y)(queries))
 
 
 def test_pretraining_needs_an_output_for_every_class():

@@ -4,6 +4,7 @@ import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import metacourse as mc
 from metacourse.models import convolution
 from metacourse.models.convolution import Conv3x3
 
@@ -44,9 +45,28 @@ def test_sliding_gives_the_meta_gradient_of_patches(tasks, monkeypatch):
         return torch.autograd.grad(torch.func.vmap(adapted_loss)(x).sum(), [*model.parameters()])
 
     expected = meta_gradient()
-    monkeypatch.setitem(convolution.NUMBERS_WORTH_SLIDING, "cpu", 0)
+    monkeypatch.setitem(convolution.OUTPUTS_WORTH_SLIDING, "cpu", 0)
     monkeypatch.delattr(Conv3x3, "patches")
     torch.testing.assert_close(meta_gradient(), expected)
+
+
+@pytest.mark.parametrize("transductive", [False, True])
+def test_pooling_first_changes_no_answer_and_no_meta_gradient(transductive):
+    torch.manual_seed(0)
+    learner = mc.MAML(mc.models.Conv4(3, 6, True, size=17), 0.3, transductive=transductive).double()
+    x, y = torch.rand(6, 1, 17, 17).double(), torch.arange(3)
+    for block in learner.model.blocks:
+        torch.nn.init.normal_(block[1].weight)  # of both signs
+
+    def found():
+        logits = learner.adapt(x[:3], y)(x[3:])
+        return learner.model(x), logits, torch.autograd.grad(logits.sin().sum(), learner.theta())
+
+    fast, seen = found(), []
+    for block in learner.model.blocks:
+        block[1].register_forward_hook(lambda *_: seen.append(1))  # which needs the plain order
+    torch.testing.assert_close(fast, found())
+    assert seen
 
 
 def test_vmap_over_any_axis_matches_a_loop():

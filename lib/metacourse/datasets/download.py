@@ -19,6 +19,10 @@ class DataUnavailable(RuntimeError):
         self.reason = reason
 
 
+def offline() -> bool:
+    return os.environ.get("METACOURSE_OFFLINE", "") not in ("", "0")
+
+
 def fetch(data_set: str, url: str, checksum: str, may_download: bool = True) -> Path:
     """The file that `url` ends in, from the data set's folder, or else downloaded."""
     name = url.rpartition("/")[2]
@@ -33,7 +37,7 @@ def fetch(data_set: str, url: str, checksum: str, may_download: bool = True) -> 
 def download(url: str, checksum: str, target: Path) -> Path:
     """Fetch `url` to `target`, with a progress bar. `checksum` is SHA-256, or starts "md5:"."""
     by_hand = f"download {url} yourself and save it as {target}."
-    if os.environ.get("METACOURSE_OFFLINE", "") not in ("", "0"):
+    if offline():
         raise DataUnavailable(
             f"{target.name} is missing and METACOURSE_OFFLINE forbids downloads",
             f"Unset it, or {by_hand}",

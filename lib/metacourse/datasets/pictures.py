@@ -16,6 +16,9 @@ FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF")  # none of which calls a
 MOST_PIXELS = 150_000_000
 # How a picture becomes a square, and the channels that this gives.
 KINDS = {"photo": 3, "squeezed": 3, "drawing": 1}
+ORIENTATION = 0x0112  # the EXIF tag
+TURNS = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE"}
+TURNS |= {6: "ROTATE_270", 7: "TRANSVERSE", 8: "ROTATE_90"}
 Source = TypeVar("Source")
 
 
@@ -68,7 +71,10 @@ def _square(image: "Image", size: int, kind: str) -> "Image":
     if image.width * image.height > MOST_PIXELS:
         raise Image.DecompressionBombError
     image.draft(None, (2 * size, 2 * size))  # a large JPEG is decoded at a fraction of its size
-    ImageOps.exif_transpose(image, in_place=True)
+    # Not `exif_transpose`, which also rewrites the other tags, and fails on a camera's odd ones.
+    image.load()  # at which a TIFF turns itself
+    if (turn := TURNS.get(image.getexif().get(ORIENTATION, 1))) is not None:
+        image = image.transpose(Image.Transpose[turn])
     if image.mode in ("I", "F"):
         raise ValueError("its 32-bit values have no fixed range. Save it with 8 or 16 bits")
     if image.mode.startswith("I;16"):  # converting would clip it at 255
@@ -89,18 +95,25 @@ def _on_paper(image: "Image", paper: str) -> "Image":
 
 
 def _ink(image: "Image") -> "Image":
-    """How far each pixel lies from the paper, which is the shade of most of the border."""
+    """How far each pixel lies from the paper, which is the shade of most of the margin."""
     from PIL import ImageStat
 
     if image.has_transparency_data:
         image = image.convert("RGBA")
         alpha = image.getchannel("A")
         light = ImageStat.Stat(image.convert("L"), alpha).median[0] > 127
-        is_paper = ImageStat.Stat(alpha).median[0] > 127  # or else only the ink is opaque
+        is_paper = _margin(np.asarray(alpha)) > 127  # or else only the ink is opaque
         image = _on_paper(image, "white" if light == is_paper else "black")
     grey = image.convert("L")
     pixels = np.asarray(grey)
-    paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]))
+    paper = _margin(pixels)
     ink = max(pixels.min(), pixels.max(), key=lambda shade: abs(shade - paper))
     shades = (np.arange(256) - paper) / ((ink - paper) or np.inf)
     return grey.point((255 * shades.clip(0, 1)).round().astype(int).tolist())
+
+
+def _margin(pixels: np.ndarray) -> float:
+    """The median of the outer tenth, which a thin frame does not sway."""
+    down, across = (max(1, side // 10) for side in pixels.shape)
+    bands = pixels[:down], pixels[-down:], pixels[:, :across], pixels[:, -across:]
+    return float(np.median(np.concatenate(bands, None)))

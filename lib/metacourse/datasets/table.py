@@ -4,8 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 50
@@ -30,38 +29,42 @@ def read_table(content: bytes, name: str, *needed: str) -> Table:
 
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ValueError(f"{name} is a workbook. Save it as CSV.")
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best()
-    if decoded is None:
+    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9)
+    # Nearly any bytes are valid in Windows' code page, so that reading comes last.
+    if (decoded := min(readings, key=lambda each: each.encoding == "cp1252", default=None)) is None:
         raise ValueError(f"{name} is not text that can be read. Save it as CSV in UTF-8.")
     lines = io.StringIO(str(decoded), newline=None)
-    wanted = set(map(folded, needed))
-    for number, line in enumerate(islice(lines, MOST_TITLE_LINES), 1):
+    wanted, starts = set(map(folded, needed)), []
+    while len(starts) < MOST_TITLE_LINES and (start := lines.tell(), line := lines.readline())[1]:
+        starts.append((start, line))
+    for above, (start, line) in enumerate(starts):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            columns = [cell.strip() for cell in _cells(line, separator)]
+            lines.seek(start)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            columns = _first_row(reader)
             if sum(map(bool, columns)) > 1 and wanted <= set(map(folded, columns)):
                 named = [folded(column) for column in columns if column]
                 if len(set(named)) < len(named):
                     twice = next(column for column in named if named.count(column) > 1)
                     raise ValueError(f"{name} has two columns called {twice!r}.")
-                return Table(columns, _rows(name, lines, number, separator, columns), separator)
-    start = re.sub(r"\s+", " ", str(decoded)[:80]).strip()
+                return Table(columns, _rows(name, reader, above, columns), separator)
+    opening = re.sub(r"\s+", " ", str(decoded)[:80]).strip()
     raise ValueError(
         f"{name} has no header with a column {' and '.join(map(repr, needed))} among others. "
-        f"It starts {start!r}."
+        f"It starts {opening!r}."
     )
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _first_row(reader: Any) -> list[str]:
     try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        return [" ".join(cell.split()) for cell in next(reader)]
     except csv.Error:
         return []
 
 
 def _rows(
-    name: str, lines: io.StringIO, above: int, separator: str, columns: list[str]
+    name: str, reader: Any, above: int, columns: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
             number, cells = above + reader.line_num, [*map(str.strip, cells)]

@@ -43,7 +43,7 @@ class Judge:
         with unchanged(learner), seeded(self._seed, episodes.query_y.device), torch.no_grad():
             if design not in self._maps:
                 check_fit(learner, self.tasks, episodes)
-                self._maps[design] = TaskMap(self._one, learner, episodes)
+                self._maps[design] = TaskMap(self._one, learner, episodes, self.tasks.ways)
                 self._maps[design].vectorised &= len(episodes.query_y) >= FEWEST_FOR_VMAP
             over_tasks = self._maps[design]
             parts = [over_tasks(chunk) for chunk in chunks(episodes, over_tasks.most_tasks())]

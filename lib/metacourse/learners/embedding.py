@@ -36,10 +36,10 @@ class EmbeddingLearner(Learner):
     def embed(self, support_x: Tensor, support_y: Tensor) -> tuple[Tensor, Tensor, Predictor]:
         """The support set's embeddings, its one-hot labels, and the function for queries."""
         support_x, support_y = bring_to(self, (support_x, support_y))
-        if len(support_x) != len(support_y):
-            raise ValueError(f"There are {len(support_x)} examples, but {len(support_y)} labels.")
         outputs, f = Network(self.model).fitted(support_x)
         support = self.shaped(outputs)
+        if len(support) != len(support_y):
+            raise ValueError(f"There are {len(support)} examples, but {len(support_y)} labels.")
         members = one_hot(support_y, self.ways).to(support)
         return support, members, lambda query_x: self.shaped(f(query_x)).to(support)
 

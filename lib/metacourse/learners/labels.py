@@ -22,15 +22,14 @@ def known_ways(ways: int | None) -> Iterator[None]:
 
 def one_hot(labels: Tensor, ways: int | None = None) -> Tensor:
     """Examples × ways, true where the example is of that class. By default, up to the top label."""
-    if labels.ndim != 1 or labels.is_floating_point() or not len(labels):
+    if labels.ndim != 1 or not len(labels):
         raise ValueError(
-            "This learner needs one whole-number class label for each example, not "
-            f"{labels.dtype} of shape {tuple(labels.shape)}."
+            f"This learner needs one class label for each example, not shape {tuple(labels.shape)}."
         )
     if (known := _ways.get()) is None:
-        lowest, known = int(labels.min()), int(labels.max()) + 1
-        if lowest < 0:
-            raise ValueError(f"Labels count from 0, but one is {lowest}.")
+        known = int(labels.max()) + 1
+        if (odd := labels[(labels < 0) | (labels % 1 != 0)]).numel():
+            raise ValueError(f"Labels are whole numbers that count from 0, but one is {odd[0]:g}.")
     if ways is not None and known > ways:
         raise ValueError(f"This learner was built for {ways} ways, but the task has {known}.")
     return labels[:, None] == torch.arange(ways or known, device=labels.device)

@@ -54,8 +54,6 @@ class MemoryModule(EmbeddingLearner):
 
     def remember(self, support: Tensor, members: Tensor) -> Store:
         """The store after the support set, in its order."""
-        if members.shape[1] > self.slots:
-            raise ValueError(f"{self.slots} slots cannot hold {members.shape[1]} classes.")
         shapes = [(self.slots, support.shape[1]), (self.slots, members.shape[1]), (self.slots,)]
         store = Store(*map(support.new_zeros, shapes))
         for point, label in zip(unit(support), members, strict=True):
@@ -63,6 +61,8 @@ class MemoryModule(EmbeddingLearner):
         return store
 
     def learn(self, support: Tensor, members: Tensor) -> Predictor:
+        if len(support) > self.slots:  # a sorted support set would push out its first classes
+            raise ValueError(f"{self.slots} slots may not hold {len(support)} examples. Add more.")
         store = self.remember(support, members)
         return lambda queries: SHARPNESS * store.likeness(unit(queries))
 

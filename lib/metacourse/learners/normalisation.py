@@ -9,6 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from metacourse.models.pooling import norm_then_pool
+
 
 class Moments(NamedTuple):
     """What one batch-norm layer measured on one batch, per channel."""
@@ -35,6 +37,8 @@ class TaskNorm(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is F.batch_norm and kwargs["training"]:
             return self.batch_norm(args[0], kwargs["weight"], kwargs["bias"], kwargs["eps"])
+        if func is norm_then_pool:
+            return self.batch_norm(*args, pooled=F.max_pool2d(args[0], 2))
         if func is F.layer_norm or func is F.instance_norm:
             # Under vmap, PyTorch gets the second derivative of their fused scaling wrong.
             plain = func(*args, **kwargs | {"weight": None, "bias": None})
@@ -48,8 +52,14 @@ class TaskNorm(TorchFunctionMode):
         return func(*args, **kwargs)
 
     def batch_norm(
-        self, x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
+        self,
+        x: Tensor,
+        weight: Tensor | None,
+        bias: Tensor | None,
+        eps: float,
+        pooled: Tensor | None = None,
     ) -> Tensor:
+        """Measures `x`, and normalises it, or else `pooled`."""
         x = x.movedim(1, -1)  # N × … × channels
         if self.given is None:
             axes, count = tuple(range(x.ndim - 1)), math.prod(x.shape[:-1])
@@ -60,13 +70,14 @@ class TaskNorm(TorchFunctionMode):
             moments = Moments(minus_mean, (centred * centred).sum(axes) / count)
         elif len(self.moments) < len(self.given):
             moments = self.given[len(self.moments)]
-            centred = x + moments.minus_mean
         else:
             raise ValueError(
                 "The model calls batch norm more often on the queries than on the support set, "
                 "so the support set's statistics cannot serve. Use transductive=True."
             )
         self.moments.append(moments)
+        if pooled is not None or self.given is not None:
+            centred = (x if pooled is None else pooled.movedim(1, -1)) + moments.minus_mean
         scale = _affine((moments.variance + eps).rsqrt(), weight, None)
         return _affine(centred, scale, bias).movedim(-1, 1)
 

@@ -13,11 +13,11 @@ from metacourse.tasks import Episodes
 
 
 class Relation(EmbeddingLearner):
-    """A small network scores a query's feature maps, joined to the sum of a class's, from 0 to 1.
+    """A small network scores a query's feature maps, joined to a class's mean ones, from 0 to 1.
 
     `model` gives `maps` = [channels, height, width], as `Encoder(halvings=2)` does and declares.
     Batch norm measures the pairs within the support set, where the authors' code measures those of
-    all queries.
+    all queries. They also sum a class's maps, which fails at any other number of shots.
     """
 
     differentiates_query_loss = False
@@ -48,7 +48,8 @@ class Relation(EmbeddingLearner):
 
     def learn(self, support: Tensor, members: Tensor) -> Predictor:
         """The logits are the scores' logarithms, so their softmax is each score's share."""
-        classes = self.of_class(torch.einsum("sw,schd->wchd", members, support))
+        shares = members / members.sum(0).clamp(min=1)
+        classes = self.of_class(torch.einsum("sw,schd->wchd", shares, support))
 
         def pairs(maps: Tensor) -> Tensor:
             return (self.of_query(maps)[:, None] + classes).flatten(0, 1)

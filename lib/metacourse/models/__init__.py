@@ -1,7 +1,7 @@
 """The networks of the course. Any other `nn.Module` can take their place."""
 
 from metacourse.models.conv4 import Conv4, Encoder, LeakyConv4
-from metacourse.models.dense import MLP, Additive, NoConv
+from metacourse.models.dense import MLP, Additive, NoConv, ScaledMLP
 from metacourse.models.dual_encoder import DualEncoder
 from metacourse.models.forest import Forest
 from metacourse.models.heads import zero_head
@@ -10,7 +10,10 @@ from metacourse.models.rankers import HypRank, Ranker
 from metacourse.models.resnet import ResNet
 
 # What checkpoints and studies know by name.
-NETWORKS = (Conv4, LeakyConv4, Encoder, ResNet, NoConv, MLP, Additive, Ranker, HypRank, DualEncoder)
+NETWORKS = (
+    *(Conv4, LeakyConv4, Encoder, ResNet, NoConv),
+    *(MLP, ScaledMLP, Additive, Ranker, HypRank, DualEncoder),
+)
 
 __all__ = [
     "MLP",
@@ -25,5 +28,6 @@ __all__ = [
     "NoConv",
     "Ranker",
     "ResNet",
+    "ScaledMLP",
     "zero_head",
 ]

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from metacourse.checks import positive, share, whole
 from metacourse.models.convolution import Conv3x3
 from metacourse.models.images import check_images
+from metacourse.models.pooling import run_block
 
 
 class Encoder(nn.Module):
@@ -51,7 +52,9 @@ class Encoder(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:  # N × channels × size × size
         check_images(type(self).__name__, images, self.channels, self.size)
-        return self.blocks(images)  # N × filters × h × w
+        for block in self.blocks:
+            images = run_block(block, images)
+        return images  # N × filters × h × w
 
 
 class Conv4(Encoder):

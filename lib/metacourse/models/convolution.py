@@ -16,8 +16,8 @@ from torch import Tensor, nn
 
 from metacourse.models.sliding import Slide
 
-# From so many numbers in one task's input, copying them into patches costs more than it saves.
-NUMBERS_WORTH_SLIDING = {"cpu": 60_000}
+# From so many numbers in one task's output, copying its input into patches costs more than it saves.
+OUTPUTS_WORTH_SLIDING = {"cpu": 60_000}
 
 
 class Conv3x3(nn.Module):
@@ -32,11 +32,12 @@ class Conv3x3(nn.Module):
         bound = 1 / math.sqrt(9 * inputs)  # PyTorch's default for a convolution
         self.weight = nn.Parameter(torch.empty(3, 3, inputs, outputs).uniform_(-bound, bound))
 
-    def forward(self, images: Tensor) -> Tensor:  # N × C × H × W
-        large = images.numel() >= NUMBERS_WORTH_SLIDING.get(images.device.type, math.inf)
-        if large and self.stride == 1 and images.shape[1] > 3:
-            return Slide.apply(images.permute(0, 2, 3, 1), self.weight).permute(0, 3, 1, 2)
-        return (self.patches(images) @ self.weight.flatten(0, 2)).permute(0, 3, 1, 2)
+    def forward(self, images: Tensor, signs: Tensor | None = None) -> Tensor:  # N × C × H × W
+        weight = self.weight if signs is None else self.weight * signs  # one for each filter
+        outputs = images[:, 0].numel() * weight.shape[-1]
+        if self.stride == 1 and outputs >= OUTPUTS_WORTH_SLIDING.get(images.device.type, math.inf):
+            return Slide.apply(images.permute(0, 2, 3, 1), weight).permute(0, 3, 1, 2)
+        return (self.patches(images) @ weight.flatten(0, 2)).permute(0, 3, 1, 2)
 
     def patches(self, images: Tensor) -> Tensor:  # N × H' × W' × 9C
         return _Cut.apply(images.permute(0, 2, 3, 1), self.stride)

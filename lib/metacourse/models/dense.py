@@ -46,7 +46,28 @@ class MLP(nn.Module):
         if x.ndim < 2 or x.shape[-1] != self.inputs:
             given = "×".join(map(str, x.shape))
             raise ValueError(f"This MLP takes inputs of shape N×{self.inputs}, but got {given}.")
-        return self.head(self.layers(x))  # N × outputs
+        return self.head(self.layers(self.scaled(x)))  # N × outputs
+
+    def scaled(self, x: Tensor) -> Tensor:
+        return x
+
+
+class ScaledMLP(MLP):
+    """An MLP for features in any units. It standardises them itself, so a checkpoint does too.
+
+    `moments` are their means and deviations on the training classes: `tasks.train.moments`.
+    """
+
+    def __init__(
+        self, moments: Sequence[Sequence[float]], outputs: int, hidden: Sequence[int] = (64, 64)
+    ) -> None:
+        self.moments = centre, spread = [[*map(float, each)] for each in moments]
+        super().__init__(len(centre), outputs, hidden)
+        self.centre = nn.Buffer(torch.tensor(centre))
+        self.spread = nn.Buffer(torch.tensor([each or 1.0 for each in spread]))
+
+    def scaled(self, x: Tensor) -> Tensor:
+        return (x - self.centre) / self.spread
 
 
 class Additive(nn.Module):

@@ -49,6 +49,12 @@ class Laboratory:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_splits": {}}  # a worker loads the data itself
 
+    def share_data(self, held: dict[str, Any]) -> None:
+        """Load no data again that an earlier copy of this laboratory left in `held`."""
+        if (name := repr([self._data, self._code, self._built])) not in held:
+            held.clear()
+        self._splits = held.setdefault(name, {})
+
     def stages(self, arm: Arm) -> Generator[list[Request], list[Record], None]:
         return stages(arm, self.study, self._ceilings[_untuned(arm.settings)])
 

@@ -34,6 +34,7 @@ def _navigation(crowding: float = 0.0, horizon: int = 100) -> Splits:
 
 
 DEFAULTS, POLICY_DEFAULTS = {"learner.name": "MAML"}, {"learner.name": "GaussianPolicy"}
+SPLIT_KEYS = ("validation", "test", "split")  # for files, which come undivided
 BUILT_IN = {
     "data.name": _by_name(
         tasks.omniglot,
@@ -42,6 +43,8 @@ BUILT_IN = {
         tasks.cifar100,
         tasks.emblems,
         tasks.animal_photos,
+        tasks.image_folder,
+        tasks.from_csv,
         tasks.sinusoids,
         tasks.ravines,
         tasks.animals,
@@ -89,6 +92,10 @@ def build_tasks(settings: Settings, own: Own) -> Splits:
     if isinstance(source, Splits | rl.TaskFamily):
         check_names(arguments, ["name"], "key in [data]")
         splits: Any = source
+    elif source in (tasks.image_folder, tasks.from_csv):
+        sizes = {key: arguments.pop(key) for key in SPLIT_KEYS if key in arguments}
+        whole = _call(source, "data", arguments, also=SPLIT_KEYS)
+        splits = whole.split(seed=sizes.pop("split", 0), **sizes)
     else:
         splits = _call(source, "data", arguments)
     if isinstance(splits, rl.TaskFamily):  # it has no end of new tasks for each split
@@ -111,7 +118,7 @@ def build_learner(settings: Settings, own: Own, train: Tasks) -> Learner:
         and (first.name == "model" or first.default is first.empty)
     ):
         network = [_build_model(settings, own, train)]
-    return _call(kind, "learner", sizes_for(kind, train) | arguments, *network)
+    return _call(kind, "learner", sizes_for(kind, train, ()) | arguments, *network)
 
 
 def is_search(settings: Settings, own: Own) -> bool:

@@ -66,12 +66,13 @@ class Results:
         return self._compare(self.runs[measure], baseline)
 
     def scores(self, baseline: str | None = None) -> "DataFrame":
-        """`summary` of the score. A method with one seed has its interval over episodes."""
+        """`summary` of the score. In a study of one seed, its interval is over episodes."""
         summary = self.summary(baseline=baseline)
         tested = self.runs[self.runs["stage"] == "test"]
         within = tested.groupby([*self.grid, "method"], sort=False)["episodes_half_width"].mean()
         own = summary.join(within, on=[*self.grid, "method"])["episodes_half_width"]
-        return summary.assign(half_width=summary["half_width"].where(summary["seeds"] != 1, own))
+        several = summary["seeds"] + summary["diverged"] > 1
+        return summary.assign(half_width=summary["half_width"].where(several, own))
 
     def curves(
         self, measure: str = "score", baseline: str | None = None, split: str = "test"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from metacourse.devices import Device
 from metacourse.results import Record, write_results
+from metacourse.studies.cluster import Cluster
 from metacourse.studies.definition import Arm, Source, Study, read_study
 from metacourse.studies.laboratory import Laboratory
 from metacourse.studies.parts import Own
@@ -26,6 +27,7 @@ def run(
     workers: int | None = None,
     device: Device | None = None,
     compile: bool | None = None,
+    scheduler: str | None = None,
     progress: bool = True,
 ) -> Results:
     """Tune each method on validation, then test it over seeds. Stored runs are not repeated.
@@ -37,15 +39,20 @@ def run(
             the study uses for them.
         workers: Processes; by default one for each GPU, or else for each core.
         compile: By default, if there is a compiler and the runs are long enough to repay it.
+        scheduler: The address of a Dask scheduler, whose workers then take the runs.
     """
     from tqdm.auto import tqdm  # in a notebook this imports ipywidgets
 
+    if scheduler and workers is not None:
+        raise ValueError("A cluster has its own workers. Give a scheduler or workers, not both.")
     plan = read_study(study)
     store = Store(Path(folder or Path("study-results", plan.name)).expanduser().absolute())
     laboratory = Laboratory(plan, own or {}, store, compile)
     with (
         store.locked(),
-        Workers(laboratory.conduct, workers, device) as pool,
+        Cluster(laboratory, scheduler, device)
+        if scheduler
+        else Workers(laboratory.conduct, workers, device) as pool,
     ):
         schedule = _Schedule(laboratory)
         total = sum(_runs_of(arm, plan) for arm in plan.arms)
@@ -96,7 +103,7 @@ class _Schedule:
             self._await(track, next(track.stages))
             self._advance(track)
 
-    def complete(self, pool: Workers, report: Callable[[], object]) -> None:
+    def complete(self, pool: Workers | Cluster, report: Callable[[], object]) -> None:
         running: dict[Future[Record], str] = {}
         while self._queue or running:
             while self._queue and pool.has_room:

@@ -83,9 +83,9 @@ class Trial(ABC):
             "device": torch.cuda.get_device_name(device) if device.startswith("cuda") else device,
         }
         try:
-            before = time.process_time()
+            before, resumed = time.process_time(), checkpoint.exists()
             record |= self.train(checkpoint, device, compile)
-            if device == "cpu":
+            if device == "cpu" and not resumed:
                 record["training_core_seconds"] = round(time.process_time() - before, 1)
             record |= self.scores()
         except (FloatingPointError, torch.linalg.LinAlgError) as error:

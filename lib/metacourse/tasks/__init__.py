@@ -8,6 +8,7 @@ from metacourse.tasks.classification import Classification
 from metacourse.tasks.domains import Ranking
 from metacourse.tasks.intents import generated_intents, intents, intents_or_generated
 from metacourse.tasks.own_data import from_dataset, from_tensors
+from metacourse.tasks.own_files import from_csv, image_folder
 from metacourse.tasks.photos import (
     animal_photos,
     cifar100,
@@ -37,11 +38,13 @@ __all__ = [
     "animals",
     "cifar100",
     "emblems",
+    "from_csv",
     "from_dataset",
     "from_tensors",
     "generated_intents",
     "generated_results",
     "glyphs",
+    "image_folder",
     "intents",
     "intents_or_generated",
     "letor",

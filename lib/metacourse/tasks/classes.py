@@ -31,6 +31,13 @@ class Classes:
         form = f"{self.examples.dtype}{self.examples.shape}"
         return digest_of(form, self.examples, self.sizes, self.ids)
 
+    @cached_property
+    def moments(self) -> tuple[list[float], list[float]]:
+        """Each feature's mean and standard deviation, as episodes show it."""
+        unit = 255 if self.examples.dtype == np.uint8 else 1
+        centre, spread = (f(self.examples, 0, np.float64) / unit for f in (np.mean, np.std))
+        return centre.tolist(), spread.tolist()
+
     def first(self, count: int) -> "Classes":
         """The first `count` classes, sharing this object's memory."""
         sizes = self.sizes[:count]

@@ -34,7 +34,7 @@ class Classification(Tasks):
         self.queries = positive("queries", queries)
         if labels not in ("shuffled", "fixed"):
             raise ValueError(f'labels must be "shuffled" or "fixed", not {labels!r}.')
-        self.labels = labels
+        self.labels: Labels = labels
         self.name = name
         self._classes = classes
         self._check_sizes()
@@ -48,6 +48,11 @@ class Classification(Tasks):
     def class_names(self) -> dict[int, str]:
         """The name of each class here, by the number that it has in `Episodes.classes`."""
         return dict(zip(self._classes.ids.tolist(), self._classes.names, strict=True))
+
+    @property
+    def moments(self) -> tuple[list[float], list[float]]:
+        """Each feature's mean and standard deviation over these classes, for `ScaledMLP`."""
+        return self._classes.moments
 
     @property
     def model_sizes(self) -> dict[str, Any]:
@@ -97,11 +102,12 @@ class Classification(Tasks):
 
     def resized(
         self, ways: int | None = None, shots: int | None = None, queries: int | None = None
-    ) -> "Classification":
+    ) -> Self:
         """The same classes in episodes of another size, such as more shots to train Reptile on."""
         given = zip((ways, shots, queries), (self.ways, self.shots, self.queries), strict=True)
         ways, shots, queries = (old if new is None else new for new, old in given)
-        tasks = Classification(self._classes, ways, shots, queries, self.labels, self.name)
+        tasks = copy.copy(self)  # which keeps a subclass
+        Classification.__init__(tasks, self._classes, ways, shots, queries, self.labels, self.name)
         tasks._examples = self._examples
         return tasks
 

@@ -1,9 +1,11 @@
 """Few-shot tasks on colour images: mini-ImageNet, its two stand-ins, and AwA2's photos."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch.nn.functional as F
+from torch import Tensor
 
 from metacourse.checks import positive, whole
 from metacourse.datasets import DataUnavailable
@@ -16,7 +18,7 @@ from metacourse.tasks.animals import divide_animals
 from metacourse.tasks.base import Episodes, Seed, Splits
 from metacourse.tasks.classes import Classes
 from metacourse.tasks.classification import Classification
-from metacourse.tasks.sampling import stable_order
+from metacourse.tasks.sampling import generator, send, stable_order
 from metacourse.tasks.standing_in import real_or_stand_in
 
 FULL_SIZE, MOST_SIDE = 60_000, 512
@@ -25,16 +27,23 @@ EMBLEMS_NAME = "built-in emblems (stand-in for mini-ImageNet)"
 Parts = tuple[tuple[int, ...], ...]  # the classes of each split
 
 
-def mini_imagenet(ways: int = 5, shots: int = 1, queries: int = 15, *, size: int = 84) -> Splits:
+def mini_imagenet(
+    ways: int = 5, shots: int = 1, queries: int = 15, *, size: int = 84, augment: bool = False
+) -> Splits:
     """3 × size × size photos of 64 training, 16 validation and 20 test classes.
 
-    The name says so if your copy has fewer than the 60,000 images.
+    The name says so if your copy has fewer than the 60,000 images. With `augment`, training images
+    are mirrored and shifted at random.
     """
     photos = read_mini_imagenet(_side(size))
     count, ends = len(photos.images), np.cumsum([0, *photos.parts])
     name = "mini-ImageNet" + f" ({count:,} of its {FULL_SIZE:,} images)" * (count < FULL_SIZE)
     parts = tuple(map(tuple, map(range, ends, ends[1:])))
-    return _splits(photos, parts, ways, shots, queries, name)
+    splits = _splits(photos, parts, ways, shots, queries, name)
+    if not augment:
+        return splits
+    classes, name = _classes(photos, parts)[0], f"{splits.train.name}, augmented"
+    return splits._replace(train=Augmented(classes, ways, shots, queries, "shuffled", name))
 
 
 def cifar100(ways: int = 5, shots: int = 1, queries: int = 15) -> Splits:
@@ -71,6 +80,25 @@ def animal_photos(
     return _splits(photos, parts, ways, shots, queries, "AwA2's photos")
 
 
+class Augmented(Classification):
+    """Each image is mirrored or not, and each half of a batch is shifted by up to an eighth."""
+
+    def sample(self, count: int, seed: Seed = 0) -> Episodes:
+        drawn, rng = super().sample(count, seed), generator(seed, "augment")
+
+        def changed(x: Tensor) -> Tensor:
+            side, most = x.shape[-1], x.shape[-1] // 8
+            mirrored = send(rng.random((*x.shape[:2], 1, 1, 1)) < 0.5, x.device)
+            padded = F.pad(x.flip(-1).where(mirrored, x), (most,) * 4 + (0, 0), "reflect")
+            top, left = rng.integers(2 * most + 1, size=2)
+            return padded[..., top : top + side, left : left + side].contiguous()
+
+        return drawn._replace(support_x=changed(drawn.support_x), query_x=changed(drawn.query_x))
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"augmented": True}
+
+
 class FewerClasses(Classification):
     """Where a split has fewer classes than the model has outputs, the last labels go unused."""
 
@@ -84,7 +112,7 @@ class FewerClasses(Classification):
 
     @property
     def protocol(self) -> str:
-        return f"{super().protocol}, with only {self.drawn} classes"
+        return super().protocol + f", with only {self.drawn} classes" * (self.drawn < self.ways)
 
 
 def _side(size: int) -> int:

@@ -54,7 +54,7 @@ def load(
 
 
 def pretrained(name: str, *, device: Device | None = None) -> Any:
-    """What ships with the course: "omniglot-maml", "omniglot-entropy" or "navigation-maml"."""
+    """One of "omniglot-maml", "omniglot-entropy", "characters" and "navigation-maml"."""
     paths = {path.stem: path for path in shipped_path("checkpoints").glob("*.safetensors")}
     if name not in paths:
         raise ValueError(f"No pretrained learner is called {name!r}. Choose from {sorted(paths)}.")

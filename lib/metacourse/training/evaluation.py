@@ -49,7 +49,7 @@ def evaluate(learner: Learner, tasks: Tasks, episodes: int = 600, seed: int = 0)
         learner.eval()
         values = torch.empty(episodes, 1 if tasks.ways is None else 2 + BINS, device=device)
         check_fit(learner, tasks, block(0))
-        over_tasks = TaskMap(score, learner, block(0))
+        over_tasks = TaskMap(score, learner, block(0), tasks.ways)
         for start in range(0, episodes, BLOCK):
             parts = [over_tasks(chunk) for chunk in chunks(block(start), over_tasks.most_tasks())]
             values[start : start + BLOCK] = torch.cat(parts)

@@ -1,17 +1,17 @@
 """Checks that a learner suits the tasks that it is given."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from metacourse.learners import Learner
+from metacourse.learners import Learner, NearestNeighbours, TransferLearning
 from metacourse.learners.labels import known_ways
 from metacourse.learners.weights import is_frozen
 from metacourse.models import GaussianPolicy
-from metacourse.tasks import Episodes, Ranking, Splits, Tasks
+from metacourse.tasks import Classification, Episodes, Ranking, Splits, Tasks
 from metacourse.training.isolation import seeded, unchanged
 
 
@@ -32,18 +32,26 @@ def check_tasks(tasks: Tasks) -> None:
         raise TypeError(f"Expected tasks, but got a {type(tasks).__name__}.{advice}")
 
 
-def sizes_for(build: Callable[..., Any], tasks: Tasks) -> dict[str, Any]:
+def sizes_for(
+    build: Callable[..., Any], tasks: Tasks, always: Sequence[str] = ("ways",)
+) -> dict[str, Any]:
     """Those of the tasks' sizes that `build` needs.
 
-    A default of the user's stands, since their `outputs` may be an embedding, and not logits.
+    A user's default stands, except for `always`: their `outputs` may be an embedding's.
     """
-    given, home = getattr(build, "keywords", {}), getattr(build, "func", build).__module__
+    given, home = (
+        getattr(build, "keywords", {}),
+        getattr(getattr(build, "func", build), "__module__", "") or "",
+    )
     ours = home.startswith("metacourse.")
+    arguments, sizes = inspect.signature(build).parameters, tasks.model_sizes
+    if ours and "moments" in arguments and isinstance(tasks, Classification):
+        sizes = sizes | {"moments": tasks.moments}  # only now, since it reads every example
     return {
-        name: tasks.model_sizes[name]
-        for name, argument in inspect.signature(build).parameters.items()
-        if name in tasks.model_sizes and name not in given
-        if name == "ways" or ours or argument.default is argument.empty
+        name: sizes[name]
+        for name, argument in arguments.items()
+        if name in sizes and name not in given
+        if name in always or ours or argument.default is argument.empty
     }
 
 
@@ -62,9 +70,11 @@ def check_fit(learner: Learner, tasks: Tasks, example: Episodes) -> None:
         )
     if tasks.ways is None:
         return
-    needed, has = tasks.model_sizes.get("classes", 0), getattr(learner, "classes", None)
-    if learner.training and isinstance(has, int) and has < needed:
-        raise ValueError(f"To pretrain on {tasks.name}, the learner needs classes={needed}.")
+    if isinstance(learner, NearestNeighbours | TransferLearning) and learner.training:
+        if "classes" not in tasks.model_sizes:
+            raise ValueError(f"Pretraining needs numbered classes, which {tasks.name} lacks.")
+        if learner.classes < (needed := tasks.model_sizes["classes"]):
+            raise ValueError(f"To pretrain on {tasks.name}, the learner needs classes={needed}.")
     episode = example.task(0)
     device = episode.query_y.device
     with unchanged(learner), seeded(0, device), torch.no_grad(), known_ways(tasks.ways):

@@ -28,9 +28,13 @@ class TaskMap:
     """
 
     def __init__(
-        self, function: Callable[[Episodes], Any], learner: nn.Module, example: Episodes
+        self,
+        function: Callable[[Episodes], Any],
+        learner: nn.Module,
+        example: Episodes,
+        ways: int | None = None,
     ) -> None:
-        self.function = known_ways(example.classes.shape[-1])(function)
+        self.function = known_ways(ways)(function)
         self.device = example.query_y.device
         with unchanged(learner), seeded(0, self.device), torch.enable_grad():
             self._largest, self._total = _footprint(self.function, example.task(0))

@@ -42,8 +42,10 @@ class Objective(nn.Module):
         like = trainable_weights(learner)[0]
         self.weight = nn.Buffer(like.new_full((), self.per_task.weight if self.per_task else 0))
         check_fit(learner, tasks, example)
-        self.over_tasks = TaskMap(self.one_task, learner, example)
-        self.over_penalties = TaskMap(self.one_penalty, learner, example) if coupled else None
+        self.over_tasks = TaskMap(self.one_task, learner, example, tasks.ways)
+        self.over_penalties = (
+            TaskMap(self.one_penalty, learner, example, tasks.ways) if coupled else None
+        )
 
     def one_task(self, episode: Episodes) -> tuple[Tensor, Tensor, Tensor]:
         outcome = self.learner.outcome(episode)

@@ -3,6 +3,7 @@
 from metacourse.course.plots.affinities import affinities
 from metacourse.course.plots.embeddings import attention, embeddings
 from metacourse.course.plots.episodes import episodes, quiz
+from metacourse.course.plots.files import named_files
 from metacourse.course.plots.fleeing import escape_route, flight
 from metacourse.course.plots.label_bias import label_bias
 from metacourse.course.plots.lorenz import (
@@ -75,6 +76,7 @@ __all__ = [
     "loss_inequality",
     "losses_by_amplitude",
     "memory_reads",
+    "named_files",
     "order_pushes",
     "order_verdicts",
     "paths",

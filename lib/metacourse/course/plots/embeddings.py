@@ -31,7 +31,9 @@ def embeddings(by_name: Mapping[str, Tensor], labels: Tensor, data: str) -> Figu
     return figure
 
 
-def attention(episode: Episodes, query: int, shares: Tensor, title: str) -> Figure:
+def attention(
+    episode: Episodes, query: int, shares: Tensor, title: str, what: str = "share of attention"
+) -> Figure:
     """A bar above each support example for its share in one query's answer."""
     images = array(torch.cat([episode.support_x, episode.query_x[query, None]]))[:, 0]
     labels, truth, count = array(episode.support_y), int(episode.query_y[query]), len(images) - 1
@@ -41,7 +43,7 @@ def attention(episode: Episodes, query: int, shares: Tensor, title: str) -> Figu
     extent = (-0.5, count + 1.5, -0.29, -0.02)
     ax.imshow(strip, cmap="Greys", vmin=-0.12, vmax=1, extent=extent, aspect="auto")
     ax.set_xticks([*range(count), count + 1], [*map(str, labels), "query"])
-    ax.set(ylim=(-0.3, 1), yticks=[0, 0.5, 1], ylabel="share of attention")
+    ax.set(ylim=(-0.3, 1), yticks=[0, 0.5, 1], ylabel=what)
     ax.set_xlabel("support examples, by label (green: the query's class)")
     ax.set_title(plain(title), y=1)
     return figure

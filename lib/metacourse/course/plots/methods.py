@@ -16,6 +16,8 @@ from metacourse.studies import Results
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+VALIDATION_EPISODES = 200  # at each point of a curve
+
 
 def beside_published(
     results: Results, published: "DataFrame", methods: Sequence[str] | None = None
@@ -28,7 +30,9 @@ def beside_published(
     for place, method in enumerate(methods):
         mean, width = 100 * rows.loc[method, ["mean", "half_width"]]
         ax.errorbar(mean, place, xerr=width, fmt="o", color=colour(method), ms=5)
-        ax.annotate(f"{mean:.1f}", (mean, place), (0, 5), textcoords="offset points", **_LABEL)
+        ax.annotate(
+            f"{mean:.1f}", (mean, place), (0, 5), textcoords="offset points", ha="center", size=8
+        )
         if method in published.index:
             ax.plot(published.loc[method, "mean"], place, "D", mfc="white", mec="black", ms=5)
     ax.plot([], [], "o", color="black", label="ours")
@@ -53,7 +57,7 @@ def validation_curves(results: Results, *panels: Sequence[str]) -> Figure:
             ax.plot(curves[0]["steps"], means, label=plain(method), **look)
         ax.set(xlabel="meta-training step", xlim=(0, None))
         ax.legend(fontsize=8)
-    axes[0].set_ylabel("accuracy on 200 validation episodes (%)")
+    axes[0].set_ylabel(f"accuracy on {VALIDATION_EPISODES} validation episodes (%)")
     figure.suptitle(plain(results.title), size=11)
     shown = _tested(results, panels[0][0])
     seeds = "One seed" if len(shown) == 1 else f"Mean of {len(shown)} seeds"
@@ -69,11 +73,10 @@ def cost_map(results: Results) -> Figure:
     for place, method in enumerate(rows.index):
         runs, shade = _tested(results, method), colour(method)
         if "training_core_seconds" not in runs[0]:
-            raise ValueError("Costs are recorded only for runs on a CPU.")
+            raise ValueError("Costs are recorded only for unbroken runs on a CPU.")
         mean, width = 100 * rows.loc[method, ["mean", "half_width"]]
         axes[0].errorbar(mean, place, xerr=width, fmt="o", color=shade, ms=4)
-        minutes = np.mean([run["training_core_seconds"] / 60 for run in runs])
-        ms = np.mean([1000 * run["test"]["core_seconds"] / run["test"]["episodes"] for run in runs])
+        minutes, ms = np.mean([*map(_costs, runs)], 0)
         for ax, cost in zip(axes[1:], (minutes, ms), strict=True):
             ax.bar_label(ax.barh(place, cost, 0.6, color=shade), fmt="%.1f", padding=2, size=7)
     axes[0].set_yticks(range(len(rows)), [plain(method) for method in rows.index], size=9)
@@ -87,7 +90,11 @@ def cost_map(results: Results) -> Figure:
     return _signed(figure, results, [*rows.index])
 
 
-_LABEL: dict = {"ha": "center", "size": 8}
+def _costs(run: Record) -> tuple[float, float]:
+    """Minutes of training, less what its validation curve took, and milliseconds an episode."""
+    each = run["test"]["core_seconds"] / run["test"]["episodes"]
+    watching = VALIDATION_EPISODES * each * len(run.get("validation_curve", {}).get("steps", ()))
+    return (run["training_core_seconds"] - watching) / 60, 1000 * each
 
 
 def _tested(results: Results, method: str) -> list[Record]:

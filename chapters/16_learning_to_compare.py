@@ -1,0 +1,279 @@
+# %% [markdown]
+# # 16. Learning to compare
+#
+# **Can a network learn a new task without changing a single weight?** Every learner so far took
+# gradient steps on the support set. But in chapter 1 you did nothing of the kind. You held the
+# query beside five drawings and picked the most similar. The nearest neighbour on pixels did the
+# same, and did it badly, because pixels are a poor place to compare. This chapter meta-learns a
+# better place, and then adapting costs one forward pass.
+#
+# You will learn to
+#
+# - write Prototypical Networks in a few lines, and see what training does to the embedding;
+# - tell five ways of comparing apart, by what each query attends to;
+# - catch a bug that lets the queries see each other;
+# - judge them against two baselines that never meta-learn.
+#
+# **You need** chapters [1](01_few_shot_tasks.ipynb) and [2](02_maml_from_scratch.ipynb). **Time:**
+# about 50 minutes. The code runs in about a minute on a laptop.
+
+# %% [markdown] tags=["badge"]
+# To run this chapter in Colab, upload its `.ipynb` there.
+
+# %% tags=["set-up"]
+# Installs the course's library where it is missing, as in Colab.
+import glob
+import importlib.util
+
+if importlib.util.find_spec("metacourse") is None:
+    wheel = max(glob.glob("metacourse-*.whl"), default=None)
+    if wheel is None:
+        raise ModuleNotFoundError(
+            "Run `python -m pip wheel --no-deps .` in your copy of the course, upload the "
+            "metacourse-*.whl that it makes beside this notebook, and run this cell again."
+        )
+    # %pip install --quiet "{wheel}[chapters]"
+    importlib.invalidate_caches()
+
+# %%
+import copy
+
+import torch
+
+import metacourse as mc
+from metacourse.course import check, choice, explore, plots, slider, use_style
+
+use_style()
+torch.manual_seed(0)
+tasks = mc.tasks.omniglot_or_glyphs(ways=5, shots=2, queries=3)
+
+# %% [markdown]
+# ## One point for each class
+#
+# An **encoder** $f_\theta$ turns an image into a vector, its **embedding**. Ours is Conv-4 without
+# its head, and gives 32 numbers. *Prototypical Networks* average the embeddings of each class's
+# support examples $S_k$ into a **prototype** $c_k$, and score a query $x$ by its distance from
+# each:
+#
+# $$c_k = \frac{1}{|S_k|} \sum_{x_i \in S_k} f_\theta(x_i), \qquad p(y = k \mid x) =
+# \operatorname{softmax}_k\big({-\lVert f_\theta(x) - c_k \rVert^2}\big).$$
+#
+# The outer loop is the one that you know: lower the cross-entropy on the queries. Its gradient
+# pulls each query towards its own prototype and away from the others. There is no inner loop, so
+# there is no second derivative and no inner rate to tune.
+#
+# ### Exercise 16.1: Prototypes (6 minutes)
+#
+# Return the logits, as queries × classes. Both sets of embeddings have one row for each example.
+# The labels count from 0, in any order, and classes may differ in size.
+
+
+# %%
+def prototype_logits(support, labels, queries): ...
+
+
+check("prototype-logits", prototype_logits)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `support[labels == k]` picks one class. `torch.cdist(a, b)` gives all distances between the rows
+# of `a` and those of `b`.
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def prototype_logits(support, labels, queries):
+#     prototypes = torch.stack([support[labels == k].mean(0) for k in labels.unique()])
+#     return -torch.cdist(queries, prototypes).square()
+# ```
+# </details>
+#
+# The check compared your answer with `mc.Prototypical`. Let us train that, and then embed five test
+# characters, which it has never met.
+
+# %%
+prototypical = mc.Prototypical(mc.models.Encoder(filters=32))
+untrained = copy.deepcopy(prototypical)
+history = mc.meta_train(prototypical, tasks.train, steps=300, tasks_per_step=3)
+
+drawings, labels, *_ = tasks.test.resized(shots=19, queries=1).sample(1, seed=1).task(0)
+spaces = {
+    "pixels": drawings,
+    "untrained encoder": untrained.embed(drawings, labels)[0],
+    "trained encoder": prototypical.embed(drawings, labels)[0],
+}
+plots.embeddings(spaces, labels, tasks.test.name)
+
+# %% [markdown]
+# Each panel flattens its space to the two directions in which these drawings differ the most, so
+# classes that touch here may lie apart in another direction. On the right, the classes have drawn
+# together. The encoder never saw *these* characters. What it learned is which differences between
+# two drawings are only handwriting.
+#
+# ## Is it the episodes that help?
+#
+# Perhaps any network that has seen many characters would do. Two baselines test that. Both are
+# **pretrained**: they learn, as an ordinary classifier, to name all the training classes at once.
+# Then *nearest neighbours* gives a query the label of the most similar support embedding.
+# *Fine-tuning* adds a new head, and takes gradient steps on the support set. They get the same
+# episodes as their batches, so they see exactly the same images.
+
+# %%
+classes = tasks.train.model_sizes["classes"]  # the outputs that pretraining needs
+learners = {
+    "pixels": mc.Prototypical(torch.nn.Flatten()),
+    "nearest neighbours": mc.NearestNeighbours(mc.models.Encoder(filters=32), classes),
+    "Prototypical Networks": prototypical,
+}
+mc.meta_train(learners["nearest neighbours"], tasks.train, steps=300, tasks_per_step=3)
+plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in learners.items()}, 0.2)
+
+# %% [markdown]
+# Episodes win by far. But this run is short, and that is unkind to a classifier with hundreds or
+# thousands of outputs, each of which has met only a few images. It may even do worse than pixels.
+# The recorded study below gives both more time, and includes fine-tuning, which is
+# `mc.TransferLearning`.
+#
+# ## Four more ways to compare
+#
+# The other methods keep the encoder, and change what happens after it. Write $q$ for the query's
+# embedding and $s_i$ for a support example's.
+#
+# | Method | Compares the query with | By | Trains on |
+# |---|---|---|---|
+# | Prototypical | each class's mean | squared distance | cross-entropy |
+# | Siamese | each example; the best wins | a weighted $\lvert q - s_i \rvert$ | "same or not" |
+# | Matching | each example; all vote | cosine | cross-entropy |
+# | Relation | each class's feature maps | a convolutional network | squared error |
+# | Graph | each example, in rounds | a network on $\lvert q - s_i \rvert$ | cross-entropy |
+#
+# A *Siamese network* learns to say whether two images are of one class, and knows nothing of
+# episodes. A *Relation Network* learns the distance itself: it stacks the query's feature maps on a
+# class's, and scores the pair from 0 to 1. A *graph network* makes a node of each example, holding
+# its embedding and its label, and one for the query, with a blank label. In each layer every node
+# takes in a weighted mean of the others, so that labels flow to the query.
+#
+# *Matching Networks* introduced the word that ties them together. The softmax of the query's
+# cosines is its **attention**: weights on the support examples that sum to 1. Each example then
+# votes for its own label $y_i$, a one-hot vector:
+#
+# $$a_i = \operatorname{softmax}_i \cos(q, s_i), \qquad p(y \mid x) = \sum_i a_i \, y_i.$$
+#
+# With **full context**, LSTMs first adjust every embedding in the light of the whole support set.
+# If two classes look alike, what tells those two apart can then count for more.
+#
+# ### Exercise 16.2: A silent bug (6 minutes)
+#
+# `likeness` is queries × examples, and `members` holds the examples' one-hot labels. This vote
+# runs, has the right shape, and often even picks the right class:
+#
+# ```python
+# likeness.softmax(0) @ members
+# ```
+#
+# Find out what happens when there is only one query. Then write the right vote.
+
+
+# %%
+def vote(likeness, members): ...
+
+
+check("vote", vote)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Along which axis must the attention sum to 1?
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def vote(likeness, members):
+#     return likeness.softmax(1) @ members
+# ```
+#
+# The bug shares each *example* out among the queries. That makes the method transductive, and it
+# can even raise the score, since it exploits that every class has equally many queries. A lone
+# query gets the same vote from every example.
+# </details>
+#
+# Every learner in this chapter is inductive: a query gets the same answer alone as among others. To
+# see how they differ, we give three of them a copy of the trained encoder, and a little more
+# training. A Relation Network needs larger feature maps, so it starts afresh. The budgets differ,
+# so do not rank the methods by these runs.
+
+# %%
+trained = prototypical.model
+comparers = {
+    "Siamese network": mc.Siamese(copy.deepcopy(trained)),
+    "Matching Networks": mc.Matching(copy.deepcopy(trained)),
+    "graph network": mc.GraphNetwork(copy.deepcopy(trained), ways=5, width=16),
+    "Relation Network": mc.Relation(mc.models.Encoder(filters=16, halvings=2)),
+}
+for name, learner in comparers.items():
+    steps = 40 if name.startswith(("Siamese", "Matching")) else 160
+    mc.meta_train(learner, tasks.train, steps, tasks_per_step=2, progress=False)
+    print(f"{name:18} {mc.evaluate(learner, tasks.test, 48).mean:.0%} of test queries right")
+comparers |= {name: learners[name] for name in ("Prototypical Networks", "nearest neighbours")}
+
+# %% [markdown]
+# Now watch them look. Find a query where the two drawings of its class get unequal bars: is the
+# taller one the better likeness? Which two methods *cannot* give unequal bars within a class, and
+# why? Which one only ever has one bar?
+
+# %%
+episode = tasks.test.sample(1, seed=3).task(0)
+with torch.no_grad():
+    shares = {name: learner.attention(*episode[:3]) for name, learner in comparers.items()}
+
+
+def draw_attention(method, query):
+    title = f"{method}: {tasks.test.name}"
+    return plots.attention(episode, query, shares[method][query], title)
+
+
+explore(draw_attention, method=choice(comparers, "Matching Networks"), query=slider(0, 14, 0))
+
+# %% [markdown]
+# Prototypes and relations merge a class before they compare, so its examples share the class's
+# probability equally. The graph network's bars are the query's edges in its last layer. Nothing
+# forces those to point at the right class: labels may already have reached the query in an earlier
+# layer, and an edge can also carry the news "not this one". Attention shows where a network reads,
+# which is not always why it answers as it does.
+#
+# ## With a fair budget
+#
+# The recorded study `methods` trains each from scratch on real Omniglot at 5-way 1-shot, for a few
+# minutes of one core. `metacourse study methods` repeats it.
+
+# %%
+shown = [*comparers, "fine-tuning"]
+plots.beside_published(mc.studies.recorded("methods"), mc.papers.omniglot(), shown)
+
+# %% [markdown]
+# All five meta-learners lie between 96 and 99%, and within three points of their papers, which
+# trained for far longer. The two baselines are some 17 points behind. Do not make much of the order
+# among the five: each is one seed, and the Relation Network had twice the steps. What matters is
+# the large gap. With the same encoder and the same images, training to *compare* got much further
+# than training to *name*. That is a finding about a small budget: the baselines met each drawing
+# about five times, and were still improving.
+#
+# ## Where the papers and this chapter differ
+#
+# - Our encoder has 32 filters, and theirs 64. The first Siamese network read 105 pixels, not 28.
+# - Prototypical Networks were trained on 60-way episodes. We train as we test, on 5.
+# - Our batch norm measures the support set. The Relation Network's own code measures the queries
+#   together, and so is transductive. The graph network has layer norm in place of batch norm.
+# - Our Matching Networks multiply the cosines by a learned factor. Cosines lie between −1 and 1, so
+#   without one, no answer could be confident.
+#
+# ## Take-away
+#
+# Meta-learning need not mean learning to take gradient steps. It can mean learning a space in which
+# a rule as simple as "nearest mean" is right. Try that first: it is cheap, it has nothing to tune
+# at test time, and it accepts any number of classes. Its price is that all it can ever do is
+# compare, in a space that was fixed before your task arrived. [Chapter 18](18_natural_images.ipynb)
+# shows what that costs.

@@ -1,0 +1,304 @@
+# %% [markdown]
+# # 17. Learning to remember and to infer
+#
+# **When a network has learned a task, where has it put it?** MAML puts it in the weights, and
+# Prototypical Networks in five points. There are other places: a memory that the network writes to,
+# the activations of a sequence model, a second set of weights, a probability distribution. Six
+# methods from the TAML paper's tables try those. We visit each for its one idea, and end with a map
+# of the whole course.
+#
+# You will learn to
+#
+# - train a network to bind an example to a label that comes a step later;
+# - follow a memory as it fills, merges and forgets;
+# - classify by comparing two beliefs, with a model that never trained to classify;
+# - choose a method by accuracy, training cost and adaptation cost.
+#
+# **You need** [chapter 16](16_learning_to_compare.ipynb), and the LSTM's gates from [chapter
+# 9](09_learned_update_rules.ipynb). **Time:** about 60 minutes. The code runs in under a minute on
+# a laptop.
+
+# %% [markdown] tags=["badge"]
+# To run this chapter in Colab, upload its `.ipynb` there.
+
+# %% tags=["set-up"]
+# Installs the course's library where it is missing, as in Colab.
+import glob
+import importlib.util
+
+if importlib.util.find_spec("metacourse") is None:
+    wheel = max(glob.glob("metacourse-*.whl"), default=None)
+    if wheel is None:
+        raise ModuleNotFoundError(
+            "Run `python -m pip wheel --no-deps .` in your copy of the course, upload the "
+            "metacourse-*.whl that it makes beside this notebook, and run this cell again."
+        )
+    # %pip install --quiet "{wheel}[chapters]"
+    importlib.invalidate_caches()
+
+# %%
+import torch
+import torch.nn.functional as F
+
+import metacourse as mc
+from metacourse.course import check, explore, plots, slider, use_style
+from metacourse.learners.llama import kronecker_log_det
+
+torch.manual_seed(0)
+use_style()
+
+# %% [markdown]
+# To see a memory at work, we first take seeing out of the problem. A **symbol** is a class of 16
+# random numbers, and its examples are those with some noise. Any two are easy to tell apart. All
+# that is hard is to remember which had which label.
+
+# %%
+examples = torch.randn(1000, 1, 16) + 0.3 * torch.randn(1000, 4, 16)
+names = torch.arange(1000).repeat_interleave(4)
+symbols = mc.tasks.from_tensors(examples.flatten(0, 1), names, 5, 1, 2, name="symbols").split()
+no_encoder = torch.nn.Flatten()
+
+# %% [markdown]
+# ## In a memory that it learns to use: MANN
+#
+# A *memory-augmented neural network* meets an episode as a stream. At each step an LSTM sees one
+# example and guesses its class. The true label arrives with the *next* example. So it must keep the
+# example for a step, join it to its label, and store the pair until that class returns.
+#
+# ### Exercise 17.1: Late labels (4 minutes)
+#
+# From steps × features and steps × classes (one-hot), make the LSTM's inputs: each example,
+# followed by the label of the one before it. The first step gets zeros.
+
+
+# %%
+def late_labels(x, labels): ...
+
+
+check("late-labels", late_labels)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Put a row of zeros on top of the labels, and drop their last row.
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def late_labels(x, labels):
+#     late = torch.cat([torch.zeros_like(labels[:1]), labels[:-1]])
+#     return torch.cat([x, late], 1)
+# ```
+# </details>
+#
+# The memory is a matrix $M$ with one row for each **slot**. At each step, each of a few **heads**
+# makes a key $k$ from the LSTM's output. It adds that key to the memory, and then reads by
+# attention:
+#
+# $$M \leftarrow M + w^{\text{write}} k^\top, \qquad w^{\text{read}} = \operatorname{softmax}
+# \cos(k, M), \qquad \text{what it reads} = M^\top w^{\text{read}}.$$
+#
+# A learned gate sets $w^{\text{write}}$ between two choices: a least used slot, for something new,
+# or the slots just read, for an afterthought such as a late label. All of it has a gradient, so the
+# outer loop can train the network to use it.
+
+# %%
+mann = mc.MANN(no_encoder, ways=5, hidden=64, slots=24, width=24, heads=2, features=16)
+curves = {"MANN": mc.meta_train(mann, symbols.train, steps=150, tasks_per_step=24)}
+
+x, y = symbols.test.sample(1).pooled()
+place, reads = None, []
+for example, label in zip(x.to(mann.head.weight), F.one_hot(y).to(mann.head.weight), strict=True):
+    _, place = mann.read(example[None], label[None], place)
+    reads.append(place[0].reading[0])
+plots.memory_reads(torch.stack(reads), y)
+
+# %% [markdown]
+# The diagonal is each step reading the slot that it has just written. The first five steps are the
+# support set. From then on, look above the diagonal: each column also lights up slots from earlier
+# steps *of the same class*. That is where the label is waiting.
+#
+# We helped it. Our MANN starts with one head inclined to file examples and one to add labels. From
+# plain random weights the parts are useless until all of them work, and training stays near chance
+# for a long time.
+#
+# ## In a memory with fixed rules: the Memory Module
+#
+# The *Memory Module* learns only the encoder, and fixes the rules. A slot holds a key of length 1,
+# a label and an age. A query gets the label of the nearest key. Once its true label is known:
+#
+# - if the nearest key was right, that key moves halfway towards the example;
+# - if it was wrong, the example takes the place of the oldest key.
+#
+# So it spends slots only on its mistakes. Here the embeddings lie in a plane, and the keys are
+# arrows. Class 0 has two clusters. Step through the stream: when does class 0 get a second key? How
+# few slots can hold all that it needs, and what happens with one less?
+
+# %%
+cluster = torch.randint(4, (30,))
+angles = 1.57 * cluster + 0.4 + 0.2 * torch.randn(30)
+stream, stream_y = torch.stack([angles.cos(), angles.sin()], 1), torch.tensor([0, 1, 0, 2])[cluster]
+
+
+def draw_store(seen, slots):
+    points, labels = stream[:seen], stream_y[:seen]
+    store = mc.MemoryModule(no_encoder, slots).remember(points, F.one_hot(labels, 3).float())
+    right = (store.likeness(points).argmax(1) == labels).sum()
+    title = f"Its {slots} slots now name {right} of the {seen} examples so far"
+    return plots.key_store(points, labels, store.keys, store.labels, title)
+
+
+explore(draw_store, seen=slider(1, 30, 12), slots=slider(3, 6, 5))
+
+# %% [markdown]
+# ## In activations, or in fast weights
+#
+# *SNAIL* has no memory but the sequence itself. It reads each support example with its label, and
+# then the query with none. Attention lets a step fetch from any earlier one by content, and
+# convolutions over time tell it what came just before. Both are **causal**: no step sees a later
+# one. Nobody tells it to compare and copy a label. It has to find that algorithm.
+#
+# *Meta Networks* stand between MAML and a memory. They compute each support example's gradient, but
+# take no step. Small networks turn those gradients into **fast weights**, which work beside the
+# ordinary, slow ones. A query attends to the support examples, and is classified with that mixture
+# of their fast weights.
+
+# %%
+others = {
+    "SNAIL": mc.SNAIL(no_encoder, ways=5, shots=1, width=16, features=16),
+    "Meta Networks": mc.MetaNetworks(no_encoder, ways=5, hidden=16, features=16),
+}
+for name, learner in others.items():
+    curves[name] = mc.meta_train(learner, symbols.train, steps=150, tasks_per_step=24)
+plots.histories(curves)
+
+# %% [markdown]
+# All three start near chance, on a task that the nearest neighbour solves with no training at all.
+# That is the price of generality. The less of the algorithm you build in, the more there is to
+# learn, and the more kinds of task the same network could learn.
+#
+# ## In a belief: the Neural Statistician
+#
+# One drawing does not settle what a character looks like. So keep a *distribution* over what it
+# might be. The *Neural Statistician* supposes that each class has a hidden vector $c$, its
+# **context**, from which its images are drawn. One network reads a set of images and gives a
+# Gaussian belief about $c$. Another draws the images back from a sample of that belief. They train
+# together, as a variational autoencoder: redraw the set well, while claiming to know as little
+# about $c$ as possible.
+#
+# To classify, it forms one belief $p$ from each class's support set, and one belief $q$ from the
+# query alone. The answer is the class with the least **Kullback–Leibler divergence**, which for
+# Gaussians with independent coordinates is
+#
+# $$\mathrm{KL}(p \,\|\, q) = \sum_j \left[ \ln\frac{\sigma_{q,j}}{\sigma_{p,j}} +
+# \frac{\sigma_{p,j}^2 + (\mu_{p,j} - \mu_{q,j})^2}{2\sigma_{q,j}^2} - \frac12 \right].$$
+#
+# That is chapter 16's squared distance, except that a coordinate about which the query is unsure
+# counts for less.
+#
+# ### Exercise 17.2: Compare two beliefs (5 minutes)
+#
+# Return that number, from four vectors of means and standard deviations.
+
+
+# %%
+def divergence(mean_p, std_p, mean_q, std_q): ...
+
+
+check("divergence", divergence)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Write the bracket for whole vectors, and sum at the end. With $p = q$ you must get 0.
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def divergence(mean_p, std_p, mean_q, std_q):
+#     spread = (std_p**2 + (mean_p - mean_q) ** 2) / (2 * std_q**2)
+#     return ((std_q / std_p).log() + spread - 0.5).sum()
+# ```
+# </details>
+#
+# This one needs real images. Its loss never asks which class a query has. It knows only which
+# images belong together.
+
+# %%
+characters = mc.tasks.omniglot_or_glyphs(ways=5, shots=1, queries=4)
+statistician = mc.NeuralStatistician(mc.models.Encoder(16, pooled=False), context=32, hidden=96)
+mc.meta_train(statistician, characters.train, steps=300, tasks_per_step=2)
+print(mc.evaluate(statistician, characters.test, episodes=100))
+
+# %% [markdown]
+# That is well above chance, and far below what prototypes reach in the same time. Most of its
+# effort goes on drawing pixels, and only some of that helps to tell classes apart.
+#
+# ## In a belief about the weights: LLAMA
+#
+# MAML's adapted weights are one guess. *LLAMA* asks how many *other* weights would have done nearly
+# as well. Near a minimum, a loss is a bowl with a curvature matrix $H$, and the volume of good
+# weights is proportional to $\det(H)^{-1/2}$. So LLAMA adds $\eta \ln\det H$ to MAML's query loss,
+# which favours wide bowls.
+#
+# For one layer of 576 inputs and 64 outputs, $H$ would have over a billion entries. **K-FAC**
+# approximates it by a Kronecker product $A \otimes G$, where $A$ is the second moment of the
+# layer's inputs and $G$ that of the gradients at its outputs. If those have $m$ and $n$ rows, then
+# $\ln\det(A \otimes G) = n \ln\det A + m \ln\det G$, and the product is never formed. A little
+# damping keeps both from being singular.
+
+# %%
+inputs, slopes = torch.randn(20, 12).double(), torch.randn(20, 4).double()
+A, G = inputs.T @ inputs + 0.03 * torch.eye(12), slopes.T @ slopes + 0.03 * torch.eye(4)
+print(f"the whole product: {torch.kron(A, G).logdet():.4f}")
+print(f"from its factors:  {4 * A.logdet() + 12 * G.logdet():.4f}")
+print(f"the library's:     {kronecker_log_det(inputs, slopes, damping=0.03):.4f}")
+
+# %% [markdown]
+# ## The map
+#
+# The recorded study `methods` runs every supervised method of the course on the same episodes of
+# real Omniglot. First, how far had this chapter's six come when their time was up?
+
+# %%
+recorded = mc.studies.recorded("methods")
+remembering = ["MANN", "Memory Module", "SNAIL", "Meta Networks"]
+plots.validation_curves(recorded, remembering, ["Neural Statistician", "LLAMA", "MAML"])
+
+# %% [markdown]
+# MANN and the Statistician learn slowly, and got twice the steps. The Statistician ends seven
+# points below its paper's 98%, after 0.8 million images where the paper has tens of millions. Every
+# curve flattens at its end, but so does the learning rate, which falls to zero there. LLAMA follows
+# MAML: with the paper's $\eta = 10^{-6}$, its penalty changes nothing that we can measure.
+
+# %%
+plots.cost_map(recorded)
+
+# %% [markdown]
+# Adaptation is timed on an episode of 5 examples and 20 queries. The times are rough, and each
+# score is one seed with little or no tuning, so read the large gaps only.
+#
+# The methods that compare are at the top. The gradient-based ones are lower, in part because they
+# have their papers' strided network, which is also why they are cheap. What makes adapting dear is
+# taking many steps, as four of the last five do. MAML passes 95% with a wider network and a longer
+# run, as the shipped one shows. Reptile and Meta-LSTM had the fewest steps, and GRE-METL divides
+# its steps among six pretraining runs. Their places say what a few untuned minutes buy, and not
+# what they can do.
+#
+# ## Where the papers and this chapter differ
+#
+# - All our networks are narrower, and all are inductive. [The manual](../docs/methods.md) lists
+#   each reduction.
+# - MANN's paper reads bare pixels, and reports accuracy on a class's second appearance in a long
+#   stream. Ours has an encoder and a helpful start, and is tested like every other method.
+# - The Memory Module was made to be kept for life. In few-shot tests it is emptied for each task.
+# - Our Meta Networks have fast weights in two layers after a shared encoder.
+#
+# ## Take-away
+#
+# A task can live in weights, slots, activations or a belief. What separates the methods is how much
+# of the learning algorithm the designer wrote, and how much the outer loop must find. On small
+# classification tasks, writing most of it yourself wins. Before you pay for a general method, make
+# sure that your tasks need something that comparing cannot do.
