@@ -1,8 +1,8 @@
 # %% [markdown]
 # # 16. Learning to compare
 #
-# **Can a network learn a new task without changing a single weight?** Every learner so far took
-# gradient steps on the support set. But in chapter 1 you did nothing of the kind. You held the
+# **Can a network learn a new task without changing a single weight?** Every meta-learner so far
+# took gradient steps on the support set. But in chapter 1 you did nothing of the kind. You held the
 # query beside five drawings and picked the most similar. The nearest neighbour on pixels did the
 # same, and did it badly, because pixels are a poor place to compare. This chapter meta-learns a
 # better place, and then adapting costs one forward pass.
@@ -14,8 +14,9 @@
 # - catch a bug that lets the queries see each other;
 # - judge them against two baselines that never meta-learn.
 #
-# **You need** chapters [1](01_few_shot_tasks.ipynb) and [2](02_maml_from_scratch.ipynb). **Time:**
-# about 50 minutes. The code runs in about a minute on a laptop.
+# **You need** chapters [1](01_few_shot_tasks.ipynb) and [2](02_maml_from_scratch.ipynb);
+# [9](09_learned_update_rules.ipynb) explains LSTMs, which appear once. **Time:** about 50 minutes.
+# The code runs in about a minute on a laptop.
 
 # %% [markdown] tags=["badge"]
 # To run this chapter in Colab, upload its `.ipynb` there.
@@ -50,10 +51,10 @@ tasks = mc.tasks.omniglot_or_glyphs(ways=5, shots=2, queries=3)
 # %% [markdown]
 # ## One point for each class
 #
-# An **encoder** $f_\theta$ turns an image into a vector, its **embedding**. Ours is Conv-4 without
-# its head, and gives 32 numbers. *Prototypical Networks* average the embeddings of each class's
-# support examples $S_k$ into a **prototype** $c_k$, and score a query $x$ by its distance from
-# each:
+# An **encoder** $f_\theta$ turns an image into a vector, its **embedding**. Ours is chapter 2's
+# four-block convolutional network without its head, and gives 32 numbers. *Prototypical Networks*
+# average the embeddings of each class's support examples $S_k$ into a **prototype** $c_k$, and
+# score a query $x$ by its distance from each:
 #
 # $$c_k = \frac{1}{|S_k|} \sum_{x_i \in S_k} f_\theta(x_i), \qquad p(y = k \mid x) =
 # \operatorname{softmax}_k\big({-\lVert f_\theta(x) - c_k \rVert^2}\big).$$
@@ -112,18 +113,19 @@ plots.embeddings(spaces, labels, tasks.test.name)
 # together. The encoder never saw *these* characters. What it learned is which differences between
 # two drawings are only handwriting.
 #
-# ## Is it the episodes that help?
+# ## Is it training to compare that helps?
 #
 # Perhaps any network that has seen many characters would do. Two baselines test that. Both are
 # **pretrained**: they learn, as an ordinary classifier, to name all the training classes at once.
 # Then *nearest neighbours* gives a query the label of the most similar support embedding.
 # *Fine-tuning* adds a new head, and takes gradient steps on the support set. They get the same
-# episodes as their batches, so they see exactly the same images.
+# episodes as their batches, so they see exactly the same images. The top bar is the nearest class
+# mean on bare pixels.
 
 # %%
 classes = tasks.train.model_sizes["classes"]  # the outputs that pretraining needs
 learners = {
-    "pixels": mc.Prototypical(torch.nn.Flatten()),
+    "pixels, nearest mean": mc.Prototypical(torch.nn.Flatten()),
     "nearest neighbours": mc.NearestNeighbours(mc.models.Encoder(filters=32), classes),
     "Prototypical Networks": prototypical,
 }
@@ -131,9 +133,9 @@ mc.meta_train(learners["nearest neighbours"], tasks.train, steps=300, tasks_per_
 plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in learners.items()}, 0.2)
 
 # %% [markdown]
-# Episodes win by far. But this run is short, and that is unkind to a classifier with hundreds or
-# thousands of outputs, each of which has met only a few images. It may even do worse than pixels.
-# The recorded study below gives both more time, and includes fine-tuning, which is
+# Training to compare wins by far. But this run is short, and that is unkind to a classifier with
+# hundreds or thousands of outputs, each of which has met only a few images. It may even do worse
+# than pixels. The recorded study below gives both more time, and includes fine-tuning, which is
 # `mc.TransferLearning`.
 #
 # ## Four more ways to compare
@@ -150,19 +152,21 @@ plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in learner
 # | Graph | each example, in rounds | a network on $\lvert q - s_i \rvert$ | cross-entropy |
 #
 # A *Siamese network* learns to say whether two images are of one class, and knows nothing of
-# episodes. A *Relation Network* learns the distance itself: it stacks the query's feature maps on a
-# class's, and scores the pair from 0 to 1. A *graph network* makes a node of each example, holding
-# its embedding and its label, and one for the query, with a blank label. In each layer every node
-# takes in a weighted mean of the others, so that labels flow to the query.
+# episodes. A *Relation Network* learns the distance itself: it stacks the query's **feature maps**,
+# the encoder's last grids of activations, on a class's, and scores the pair from 0 to 1. A *graph
+# network* makes a node of each example, holding its embedding and its label, and one for the query,
+# with a label that is spread evenly over the classes. In each layer every node takes in a weighted
+# mean of the others, so that labels flow to the query.
 #
 # *Matching Networks* introduced the word that ties them together. The softmax of the query's
 # cosines is its **attention**: weights on the support examples that sum to 1. Each example then
 # votes for its own label $y_i$, a one-hot vector:
 #
-# $$a_i = \operatorname{softmax}_i \cos(q, s_i), \qquad p(y \mid x) = \sum_i a_i \, y_i.$$
+# $$a_i = \operatorname{softmax}_i \beta \cos(q, s_i), \qquad p(y \mid x) = \sum_i a_i \, y_i.$$
 #
-# With **full context**, LSTMs first adjust every embedding in the light of the whole support set.
-# If two classes look alike, what tells those two apart can then count for more.
+# The factor $\beta$ is learned. With **full context**, LSTMs first adjust every embedding in the
+# light of the whole support set. If two classes look alike, what tells those two apart can then
+# count for more.
 #
 # ### Exercise 16.2: A silent bug (6 minutes)
 #
@@ -202,8 +206,9 @@ check("vote", vote)
 #
 # Every learner in this chapter is inductive: a query gets the same answer alone as among others. To
 # see how they differ, we give three of them a copy of the trained encoder, and a little more
-# training. A Relation Network needs larger feature maps, so it starts afresh. The budgets differ,
-# so do not rank the methods by these runs.
+# training. A Relation Network needs larger feature maps, so it starts afresh. Their new parts
+# hardly get to train, so they may score below the prototypes. Do not rank the methods by these
+# runs.
 
 # %%
 trained = prototypical.model
@@ -238,37 +243,41 @@ def draw_attention(method, query):
 explore(draw_attention, method=choice(comparers, "Matching Networks"), query=slider(0, 14, 0))
 
 # %% [markdown]
-# Prototypes and relations merge a class before they compare, so its examples share the class's
-# probability equally. The graph network's bars are the query's edges in its last layer. Nothing
-# forces those to point at the right class: labels may already have reached the query in an earlier
-# layer, and an edge can also carry the news "not this one". Attention shows where a network reads,
-# which is not always why it answers as it does.
+# Nearest neighbours has one bar. The Siamese bars are a softmax of its match scores, of which only
+# the tallest decides. Prototypes and relations merge a class before they compare, so its examples
+# share the class's probability equally. The graph network's bars are the query's edges in its last
+# layer. Nothing forces those to point at the right class: labels may already have reached the query
+# in an earlier layer, and an edge can also carry the news "not this one". Attention shows where a
+# network reads, which is not always why it answers as it does.
 #
 # ## With a fair budget
 #
 # The recorded study `methods` trains each from scratch on real Omniglot at 5-way 1-shot, for a few
-# minutes of one core. `metacourse study methods` repeats it.
+# minutes of one core. `metacourse study methods` repeats it, with fourteen other methods, in about
+# 100 minutes of one core.
 
 # %%
 shown = [*comparers, "fine-tuning"]
 plots.beside_published(mc.studies.recorded("methods"), mc.papers.omniglot(), shown)
 
 # %% [markdown]
-# All five meta-learners lie between 96 and 99%, and within three points of their papers, which
-# trained for far longer. The two baselines are some 17 points behind. Do not make much of the order
-# among the five: each is one seed, and the Relation Network had twice the steps. What matters is
-# the large gap. With the same encoder and the same images, training to *compare* got much further
-# than training to *name*. That is a finding about a small budget: the baselines met each drawing
-# about five times, and were still improving.
+# All five meta-learners lie between 96 and 99%, and within three points of the published figures,
+# which come from far longer runs. (The Siamese one is a rerun by the authors of Matching Networks,
+# and the Relation one is transductive.) The two baselines are 17 to 20 points behind. Do not make
+# much of the order among the five: each is one seed, and the Relation Network had twice the steps.
+# What matters is the large gap. With the same encoder and the same images, training to *compare*
+# got much further than training to *name*. Our baselines met each image about five times and were
+# still improving, but the published ones lie far behind too.
 #
 # ## Where the papers and this chapter differ
 #
 # - Our encoder has 32 filters, and theirs 64. The first Siamese network read 105 pixels, not 28.
 # - Prototypical Networks were trained on 60-way episodes. We train as we test, on 5.
 # - Our batch norm measures the support set. The Relation Network's own code measures the queries
-#   together, and so is transductive. The graph network has layer norm in place of batch norm.
-# - Our Matching Networks multiply the cosines by a learned factor. Cosines lie between −1 and 1, so
-#   without one, no answer could be confident.
+#   together, and sums a class's maps where we average them. The graph network has layer norm in
+#   place of batch norm.
+# - The factor $\beta$ is ours. Cosines lie between −1 and 1, so without it, no answer could be
+#   confident.
 #
 # ## Take-away
 #

@@ -96,12 +96,12 @@ check("late-labels", late_labels)
 # makes a key $k$ from the LSTM's output. It adds that key to the memory, and then reads by
 # attention:
 #
-# $$M \leftarrow M + w^{\text{write}} k^\top, \qquad w^{\text{read}} = \operatorname{softmax}
+# $$M \leftarrow M + w^{\text{write}} k^\top, \qquad w^{\text{read}} = \operatorname{softmax} \beta
 # \cos(k, M), \qquad \text{what it reads} = M^\top w^{\text{read}}.$$
 #
-# A learned gate sets $w^{\text{write}}$ between two choices: a least used slot, for something new,
-# or the slots just read, for an afterthought such as a late label. All of it has a gradient, so the
-# outer loop can train the network to use it.
+# As in chapter 16, $\beta$ is learned. So is a gate that sets $w^{\text{write}}$ between two
+# choices: a least used slot, cleared for something new, or the slots just read, for an afterthought
+# such as a late label. All of it has a gradient, so the outer loop can train the network to use it.
 
 # %%
 mann = mc.MANN(no_encoder, ways=5, hidden=64, slots=24, width=24, heads=2, features=16)
@@ -115,25 +115,29 @@ for example, label in zip(x.to(mann.head.weight), F.one_hot(y).to(mann.head.weig
 plots.memory_reads(torch.stack(reads), y)
 
 # %% [markdown]
-# The diagonal is each step reading the slot that it has just written. The first five steps are the
-# support set. From then on, look above the diagonal: each column also lights up slots from earlier
-# steps *of the same class*. That is where the label is waiting.
+# The slots are sorted by their first use, so the diagonal is each step reading the slot that it has
+# just written. The first five steps are the support set. From then on, look above the diagonal:
+# each column also lights up slots from earlier steps *of the same class*. That is where the label
+# is waiting.
 #
-# We helped it. Our MANN starts with one head inclined to file examples and one to add labels. From
-# plain random weights the parts are useless until all of them work, and training stays near chance
-# for a long time.
+# We helped it. Our MANN starts with one head inclined to file examples and one to add labels, so
+# this pattern is there before training. What it learns is to turn what it reads into the right
+# answer. From plain random weights the parts are useless until all of them work, and training stays
+# near chance for a long time.
 #
 # ## In a memory with fixed rules: the Memory Module
 #
 # The *Memory Module* learns only the encoder, and fixes the rules. A slot holds a key of length 1,
-# a label and an age. A query gets the label of the nearest key. Once its true label is known:
+# a label, and an age: the steps since it last changed. A query gets the label of the nearest key.
+# Once its true label is known:
 #
 # - if the nearest key was right, that key moves halfway towards the example;
 # - if it was wrong, the example takes the place of the oldest key.
 #
-# So it spends slots only on its mistakes. Here the embeddings lie in a plane, and the keys are
-# arrows. Class 0 has two clusters. Step through the stream: when does class 0 get a second key? How
-# few slots can hold all that it needs, and what happens with one less?
+# So it spends slots only on its mistakes. Here the embeddings lie in a plane, the keys are arrows,
+# and the newest example has a ring. Class 0 has two clusters. Step through the stream: when does
+# class 0 get a second key? How few slots can hold all that it needs, and what happens with one
+# less?
 
 # %%
 cluster = torch.randint(4, (30,))
@@ -149,7 +153,7 @@ def draw_store(seen, slots):
     return plots.key_store(points, labels, store.keys, store.labels, title)
 
 
-explore(draw_store, seen=slider(1, 30, 12), slots=slider(3, 6, 5))
+explore(draw_store, seen=slider(1, 30, 4), slots=slider(3, 6, 5))
 
 # %% [markdown]
 # ## In activations, or in fast weights
@@ -157,7 +161,7 @@ explore(draw_store, seen=slider(1, 30, 12), slots=slider(3, 6, 5))
 # *SNAIL* has no memory but the sequence itself. It reads each support example with its label, and
 # then the query with none. Attention lets a step fetch from any earlier one by content, and
 # convolutions over time tell it what came just before. Both are **causal**: no step sees a later
-# one. Nobody tells it to compare and copy a label. It has to find that algorithm.
+# one. We start its attention as likeness, but it must learn for itself to copy a label.
 #
 # *Meta Networks* stand between MAML and a memory. They compute each support example's gradient, but
 # take no step. Small networks turn those gradients into **fast weights**, which work beside the
@@ -175,8 +179,9 @@ plots.histories(curves)
 
 # %% [markdown]
 # All three start near chance, on a task that the nearest neighbour solves with no training at all.
-# That is the price of generality. The less of the algorithm you build in, the more there is to
-# learn, and the more kinds of task the same network could learn.
+# Meta Networks have comparing built in, and learn first. SNAIL follows. MANN must also bind each
+# late label, and has not finished. That is the price of generality: the same SNAIL or MANN could
+# learn tasks in which comparing is of no use.
 #
 # ## In a belief: the Neural Statistician
 #
@@ -194,8 +199,8 @@ plots.histories(curves)
 # $$\mathrm{KL}(p \,\|\, q) = \sum_j \left[ \ln\frac{\sigma_{q,j}}{\sigma_{p,j}} +
 # \frac{\sigma_{p,j}^2 + (\mu_{p,j} - \mu_{q,j})^2}{2\sigma_{q,j}^2} - \frac12 \right].$$
 #
-# That is chapter 16's squared distance, except that a coordinate about which the query is unsure
-# counts for less.
+# The part with the means is chapter 16's squared distance, in which a coordinate that the query is
+# unsure of counts for less. The rest compares the two spreads.
 #
 # ### Exercise 17.2: Compare two beliefs (5 minutes)
 #
@@ -223,8 +228,8 @@ check("divergence", divergence)
 # ```
 # </details>
 #
-# This one needs real images. Its loss never asks which class a query has. It knows only which
-# images belong together.
+# This one needs real images. Its loss never asks it to name a class. It knows only which images
+# belong together.
 
 # %%
 characters = mc.tasks.omniglot_or_glyphs(ways=5, shots=1, queries=4)
@@ -233,21 +238,22 @@ mc.meta_train(statistician, characters.train, steps=300, tasks_per_step=2)
 print(mc.evaluate(statistician, characters.test, episodes=100))
 
 # %% [markdown]
-# That is well above chance, and far below what prototypes reach in the same time. Most of its
+# That is well above chance, but it learns slowly, as the recorded curves below show. Most of its
 # effort goes on drawing pixels, and only some of that helps to tell classes apart.
 #
 # ## In a belief about the weights: LLAMA
 #
 # MAML's adapted weights are one guess. *LLAMA* asks how many *other* weights would have done nearly
 # as well. Near a minimum, a loss is a bowl with a curvature matrix $H$, and the volume of good
-# weights is proportional to $\det(H)^{-1/2}$. So LLAMA adds $\eta \ln\det H$ to MAML's query loss,
-# which favours wide bowls.
+# weights is proportional to $\det(H)^{-1/2}$. That bowl is a Gaussian belief about the weights,
+# with covariance $H^{-1}$. LLAMA adapts just as MAML does, but in training it adds $\eta \ln\det H$
+# to MAML's query loss, which favours wide bowls.
 #
 # For one layer of 576 inputs and 64 outputs, $H$ would have over a billion entries. **K-FAC**
-# approximates it by a Kronecker product $A \otimes G$, where $A$ is the second moment of the
-# layer's inputs and $G$ that of the gradients at its outputs. If those have $m$ and $n$ rows, then
-# $\ln\det(A \otimes G) = n \ln\det A + m \ln\det G$, and the product is never formed. A little
-# damping keeps both from being singular.
+# approximates it by a Kronecker product $A \otimes G$ (each entry of $A$ times the whole of $G$),
+# where $A$ is the second moment of the layer's inputs and $G$ that of the gradients at its outputs.
+# If those have $m$ and $n$ rows, then $\ln\det(A \otimes G) = n \ln\det A + m \ln\det G$, and the
+# product is never formed. A little damping keeps both from being singular.
 
 # %%
 inputs, slopes = torch.randn(20, 12).double(), torch.randn(20, 4).double()
@@ -259,8 +265,8 @@ print(f"the library's:     {kronecker_log_det(inputs, slopes, damping=0.03):.4f}
 # %% [markdown]
 # ## The map
 #
-# The recorded study `methods` runs every supervised method of the course on the same episodes of
-# real Omniglot. First, how far had this chapter's six come when their time was up?
+# The recorded study `methods` tests 21 of the course's methods on the same episodes of real
+# Omniglot. First, how far had this chapter's six come when their time was up?
 
 # %%
 recorded = mc.studies.recorded("methods")
@@ -268,10 +274,11 @@ remembering = ["MANN", "Memory Module", "SNAIL", "Meta Networks"]
 plots.validation_curves(recorded, remembering, ["Neural Statistician", "LLAMA", "MAML"])
 
 # %% [markdown]
-# MANN and the Statistician learn slowly, and got twice the steps. The Statistician ends seven
-# points below its paper's 98%, after 0.8 million images where the paper has tens of millions. Every
-# curve flattens at its end, but so does the learning rate, which falls to zero there. LLAMA follows
-# MAML: with the paper's $\eta = 10^{-6}$, its penalty changes nothing that we can measure.
+# MANN and the Statistician learn slowly, and got twice the steps. On the test classes the
+# Statistician scores 91%, against its paper's 98%, after 0.8 million images where the paper has
+# many millions. Every curve flattens at its end, but so does the learning rate, which falls to zero
+# there. LLAMA follows MAML: with the paper's $\eta = 10^{-6}$, its penalty changes nothing that we
+# can measure.
 
 # %%
 plots.cost_map(recorded)
@@ -280,17 +287,18 @@ plots.cost_map(recorded)
 # Adaptation is timed on an episode of 5 examples and 20 queries. The times are rough, and each
 # score is one seed with little or no tuning, so read the large gaps only.
 #
-# The methods that compare are at the top. The gradient-based ones are lower, in part because they
-# have their papers' strided network, which is also why they are cheap. What makes adapting dear is
-# taking many steps, as four of the last five do. MAML passes 95% with a wider network and a longer
-# run, as the shipped one shows. Reptile and Meta-LSTM had the fewest steps, and GRE-METL divides
+# The methods that compare are at the top. Most gradient-based ones have MAML's network, which
+# halves the image by its stride and not by pooling. That is cheaper, and may cost accuracy. LLAMA's
+# penalty makes training five times dearer. What makes adapting dear is taking many steps, as four
+# of the last five do. MAML reaches 95% with a wider network, a longer run and three steps at test
+# time, as the shipped one shows. Reptile and Meta-LSTM had the fewest steps, and GRE-METL divides
 # its steps among six pretraining runs. Their places say what a few untuned minutes buy, and not
 # what they can do.
 #
 # ## Where the papers and this chapter differ
 #
-# - All our networks are narrower, and all are inductive. [The manual](../docs/methods.md) lists
-#   each reduction.
+# - All our learners are inductive, and smaller than the papers'. [The manual](../docs/methods.md)
+#   lists the changes, and `data/studies/methods.toml` the sizes.
 # - MANN's paper reads bare pixels, and reports accuracy on a class's second appearance in a long
 #   stream. Ours has an encoder and a helpful start, and is tested like every other method.
 # - The Memory Module was made to be kept for life. In few-shot tests it is emptied for each task.
@@ -299,6 +307,6 @@ plots.cost_map(recorded)
 # ## Take-away
 #
 # A task can live in weights, slots, activations or a belief. What separates the methods is how much
-# of the learning algorithm the designer wrote, and how much the outer loop must find. On small
-# classification tasks, writing most of it yourself wins. Before you pay for a general method, make
-# sure that your tasks need something that comparing cannot do.
+# of the learning algorithm the designer wrote, and how much the outer loop must find. On this task
+# and budget, meta-learning an embedding for a simple comparison wins. Before you pay for a general
+# method, make sure that your tasks need something that comparing cannot do.

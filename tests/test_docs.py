@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 import torch
 import torch.nn.functional as F
+from PIL import Image
 from sklearn.datasets import dump_svmlight_file
 
 import metacourse as mc
@@ -79,6 +80,21 @@ def test_a_file_of_ones_own_leads_to_a_saved_ranker(tmp_path, monkeypatch):
     exec(listings("ranking.md", "python")[0], names := {"mc": mc})
     ours, chance = (mc.ranking.ndcg(k * names["scores"], names["grades"][5:], 5) for k in (1, 0))
     assert ours.nanmean() > chance.nanmean() + 0.1
+
+
+@pytest.mark.parametrize("listing", [1, 2])
+def test_ones_own_files_lead_to_a_saved_learner(listing, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(mc, "meta_train", lambda *both, **_: mc.training.meta_train(*both, 5, 2))
+    rows = ["label,a,b"]
+    for label, drawings in enumerate(mc.datasets.make_glyphs().drawings[:25]):
+        (own := tmp_path / "drawings" / str(label)).mkdir(parents=True)
+        for number in range(4):
+            Image.fromarray(drawings[number]).save(own / f"{number}.png")
+            rows.append(f"{label},{label % 5 * 1000 + number},{label // 5}")
+    (tmp_path / "table.csv").write_text("\n".join(rows))
+    exec(listings("own-data.md", "python")[listing], names := {"mc": mc})
+    assert mc.evaluate(mc.load("mine.safetensors"), names["tasks"].test, 16).mean > 0.4
 
 
 def test_the_example_study_is_valid(tmp_path):

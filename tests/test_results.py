@@ -15,6 +15,7 @@ from tools.record import RECIPES
 
 STAND_INS = {
     "omniglot": mc.tasks.glyphs,
+    "mini_imagenet": lambda size, augment=0, **options: mc.tasks.emblems(size=16, **options),
     "intents": mc.tasks.generated_intents,
     "letor": lambda source, split: mc.tasks.generated_intents(split=split),
     "animals": lambda source, **options: mc.tasks.animals(source="generated", **options),

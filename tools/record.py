@@ -12,13 +12,14 @@ from functools import partial
 import metacourse as mc
 from metacourse.studies.definition import shipped_studies
 from metacourse.studies.report import RESULTS_FILE
+from tools.characters import ship_characters
 from tools.experiment import Logbook, Settings
 from tools.pairs import ROOT
 from tools.policy import ship_policy
 from tools.transfer import record_transfer
 
 CHECKPOINTS = ROOT / "data" / "checkpoints"
-POLICY, TRANSFER = "navigation-maml", "transfer"
+POLICY, TRANSFER, CHARACTERS = "navigation-maml", "transfer", "characters"
 
 # The library's defaults, under the paper's transductive protocol.
 SHORT = Settings(5000, 16, lr=5e-3, inner_lr=1.0, test_steps=1, transductive=True)
@@ -47,7 +48,7 @@ RECIPES: dict[str, Callable[[Logbook], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="+", choices=[*RECIPES, POLICY, TRANSFER, *shipped_studies()]
+        "names", nargs="+", choices=[*RECIPES, POLICY, TRANSFER, CHARACTERS, *shipped_studies()]
     )
     parser.add_argument("--afresh", action="store_true", help="first delete what is stored")
     options = parser.parse_args()
@@ -63,6 +64,8 @@ def main() -> None:
             RECIPES[name](Logbook(results, scratch))
         elif name == POLICY:
             ship_policy(results, scratch, CHECKPOINTS / f"{name}.safetensors")
+        elif name == CHARACTERS:
+            ship_characters(scratch, CHECKPOINTS / f"{name}.safetensors")
         elif name == TRANSFER:
             record_transfer(results)
         else:

@@ -27,10 +27,10 @@ def ours(learner, tasks, plan, mode="short run", device="cpu"):
     return turn, run.history.loss
 
 
-def race(contenders, same_losses=True):
+def race(contenders, same_losses=True, rounds=ROUNDS):
     """Median milliseconds a step. They take turns, so a drifting machine affects all alike."""
     times = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, (turn, _) in contenders.items():
             with turn() as take_step:
                 seconds(take_step)  # warms the caches

@@ -70,6 +70,7 @@ class _Reader:
 
     def __init__(self, model: PathLike | Learner, device: Device | None) -> None:
         self.front: nn.Module = nn.Identity()
+        network: nn.Module
         if model == "photos":
             self.front = network = PhotoBackbone().to(choose_device(device))
             self.learner: Learner = ClassMeans()

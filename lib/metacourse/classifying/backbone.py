@@ -11,7 +11,7 @@ from metacourse.learners.embedding import cosines, unit
 
 REPOSITORY, FILE = "timm/resnet18.a1_in1k", "model.safetensors"  # Apache 2.0
 MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of its training images
-SHARPNESS = 25  # about the best for the log loss on mini-ImageNet's validation classes
+SHARPNESS = 25  # the best 1-shot log loss on mini-ImageNet's validation classes; modest at 5
 
 
 class PhotoBackbone(nn.Module):

@@ -42,7 +42,7 @@ METHOD_COLOURS = {
     "Meta Networks": "#CC9900",
     "SNAIL": "#762A83",
     "Neural Statistician": "#1B7837",
-    "LLAMA": "#225588",
+    "LLAMA": "#B35806",
     "fine-tuning": "#8F8F8F",
     "upstream order": "#888888",
     "baseline": "#666666",

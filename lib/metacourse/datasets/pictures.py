@@ -42,7 +42,8 @@ def read_pictures(
     def decode(place: int) -> None:
         try:
             with Image.open(opener(sources[place]), formats=FORMATS) as image:
-                pictures[place] = np.moveaxis(np.atleast_3d(_square(image, size, kind)), -1, 0)
+                square = np.asarray(_square(image, size, kind))
+            pictures[place] = np.moveaxis(np.atleast_3d(square), -1, 0)
         except Image.DecompressionBombError:
             raise ValueError(f"{sources[place]} has more than {MOST_PIXELS:,} pixels.") from None
         except Image.UnidentifiedImageError:

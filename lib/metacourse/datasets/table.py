@@ -34,9 +34,8 @@ def read_table(content: bytes, name: str, *needed: str) -> Table:
     if (decoded := min(readings, key=lambda each: each.encoding == "cp1252", default=None)) is None:
         raise ValueError(f"{name} is not text that can be read. Save it as CSV in UTF-8.")
     lines = io.StringIO(str(decoded), newline=None)
-    wanted, starts = set(map(folded, needed)), []
-    while len(starts) < MOST_TITLE_LINES and (start := lines.tell(), line := lines.readline())[1]:
-        starts.append((start, line))
+    wanted = set(map(folded, needed))
+    starts = [(lines.tell(), lines.readline()) for _ in range(MOST_TITLE_LINES)]
     for above, (start, line) in enumerate(starts):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             lines.seek(start)
@@ -57,7 +56,7 @@ def read_table(content: bytes, name: str, *needed: str) -> Table:
 
 def _first_row(reader: Any) -> list[str]:
     try:
-        return [" ".join(cell.split()) for cell in next(reader)]
+        return [" ".join(cell.split()) for cell in next(reader, [])]
     except csv.Error:
         return []
 

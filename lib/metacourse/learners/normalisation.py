@@ -38,7 +38,8 @@ class TaskNorm(TorchFunctionMode):
         if func is F.batch_norm and kwargs["training"]:
             return self.batch_norm(args[0], kwargs["weight"], kwargs["bias"], kwargs["eps"])
         if func is norm_then_pool:
-            return self.batch_norm(*args, pooled=F.max_pool2d(args[0], 2))
+            x, weight, bias, eps = args
+            return self.batch_norm(x, weight, bias, eps, F.max_pool2d(x, 2))
         if func is F.layer_norm or func is F.instance_norm:
             # Under vmap, PyTorch gets the second derivative of their fused scaling wrong.
             plain = func(*args, **kwargs | {"weight": None, "bias": None})

@@ -24,7 +24,7 @@ class Relation(EmbeddingLearner):
 
     def __init__(self, model: nn.Module, *, maps: list[int] | None = None) -> None:
         super().__init__(model)
-        self.maps = [positive("a size in maps", n) for n in maps or getattr(model, "maps", ())]
+        self.maps = [positive("a size in maps", n) for n in maps or vars(model).get("maps", ())]
         if len(self.maps) != 3 or min(self.maps[1:]) < 4:
             raise ValueError(
                 "Relation compares feature maps of at least 4×4. Use Encoder(halvings=2), or a "

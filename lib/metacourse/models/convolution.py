@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from metacourse.models.sliding import Slide
 
-# From so many numbers in one task's output, copying its input into patches costs more than it saves.
+# From so many numbers in one task's output, cutting patches costs more than it saves.
 OUTPUTS_WORTH_SLIDING = {"cpu": 60_000}
 
 

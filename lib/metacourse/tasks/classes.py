@@ -36,7 +36,7 @@ class Classes:
         """Each feature's mean and standard deviation, as episodes show it."""
         unit = 255 if self.examples.dtype == np.uint8 else 1
         centre, spread = (f(self.examples, 0, np.float64) / unit for f in (np.mean, np.std))
-        return centre.tolist(), spread.tolist()
+        return np.ravel(centre).tolist(), np.ravel(spread).tolist()
 
     def first(self, count: int) -> "Classes":
         """The first `count` classes, sharing this object's memory."""

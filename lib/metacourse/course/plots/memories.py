@@ -31,8 +31,7 @@ def key_store(
     figure, ax = quick_axes(3.4, left=0.02, bottom=0.03, top=0.9)
     for label in np.unique(truth):
         own = seen[truth == label]
-        look = {"color": SHADES[label % 5], "ms": 5, "label": f"class {label}"}
-        ax.plot(*own.T, "os^Dv"[label % 5], **look)
+        ax.plot(*own.T, "os^Dv"[label % 5], color=SHADES[label % 5], ms=5, label=f"class {label}")
     for (x, y), label in zip(array(keys), array(key_labels), strict=True):
         if label.any():
             ax.arrow(0, 0, 0.75 * x, 0.75 * y, color=SHADES[label.argmax() % 5], width=0.015)

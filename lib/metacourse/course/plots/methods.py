@@ -76,6 +76,7 @@ def cost_map(results: Results) -> Figure:
             raise ValueError("Costs are recorded only for unbroken runs on a CPU.")
         mean, width = 100 * rows.loc[method, ["mean", "half_width"]]
         axes[0].errorbar(mean, place, xerr=width, fmt="o", color=shade, ms=4)
+        axes[0].text(mean + width + 2, place, f"{mean:.1f}", va="center", size=7)
         minutes, ms = np.mean([*map(_costs, runs)], 0)
         for ax, cost in zip(axes[1:], (minutes, ms), strict=True):
             ax.bar_label(ax.barh(place, cost, 0.6, color=shade), fmt="%.1f", padding=2, size=7)
@@ -85,7 +86,7 @@ def cost_map(results: Results) -> Figure:
     labels = "test accuracy (%)", "training\n(minutes of a core)", "adapting and answering\n(ms)"
     for ax, label in zip(axes, labels, strict=True):
         ax.set_xlabel(label, size=9)
-        ax.margins(x=0.15)
+        ax.margins(x=0.25)
     figure.suptitle(plain(results.title), size=11)
     return _signed(figure, results, [*rows.index])
 
