@@ -28,6 +28,7 @@ test-colab: $(VENV)/installed-test .venv-colab/installed
 bench: $(VENV)/installed-test
 	$(PY) -m tests.benchmarks.step $(ARGS)
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.methods)
+	$(if $(ARGS),,$(PY) -m tests.benchmarks.every_method)
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.reinforcement)
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.searches)
 

@@ -80,12 +80,12 @@ class SupervisedTrial(Trial):
 
 
 def supervised_scores(learner: Learner, splits: Splits, episodes: int, test: bool) -> Record:
-    scores = {"validation": score_record(evaluate(learner, splits.validation, episodes))}
+    scores: Record = {"validation": score_record(evaluate(learner, splits.validation, episodes))}
     if test:
         start = time.process_time()
         scores["test"] = score_record(evaluate(learner, splits.test, episodes))
         if device_of(learner).type == "cpu":
-            scores["test"]["core_seconds"] = round(time.process_time() - start, 3)
+            scores["test_core_seconds"] = round(time.process_time() - start, 3)
         for metric in splits.test.other_metrics:
             tasks = copy.copy(splits.test)
             tasks.metric = metric

@@ -93,7 +93,7 @@ def cost_map(results: Results) -> Figure:
 
 def _costs(run: Record) -> tuple[float, float]:
     """Minutes of training, less what its validation curve took, and milliseconds an episode."""
-    each = run["test"]["core_seconds"] / run["test"]["episodes"]
+    each = run["test_core_seconds"] / run["test"]["episodes"]
     watching = VALIDATION_EPISODES * each * len(run.get("validation_curve", {}).get("steps", ()))
     return (run["training_core_seconds"] - watching) / 60, 1000 * each
 
