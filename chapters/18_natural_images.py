@@ -116,9 +116,9 @@ plots.scores({name: mc.evaluate(*row, episodes=100) for name, row in rows.items(
 # %% [markdown]
 # Training helps, but on real photos the scores are nothing like those on characters. (Emblems are
 # far easier.) Compare the last two bars. Omniglot has thousands of training classes, and this set
-# has 64. An encoder can get ahead by learning *those 64*, which helps less with the next five. The
-# gap is small after so short a run, and may even be reversed if the test classes happen to be
-# easier. It widens with training, which is why the validation classes matter.
+# has 64. An encoder can get ahead by learning *those 64*, which helps less with the next five. Part
+# of a gap can be luck in which classes were held out. But it widens with training, which is why the
+# validation classes matter.
 #
 # ## The TAML paper's rows
 #
@@ -135,10 +135,10 @@ plots.validation_curves(table_3, ["MAML", "entropy TAML"], ["MAML", "Theil"])
 plots.beside_published(table_3, mc.papers.quoted("TAML", 3, "5-way 1-shot"))
 
 # %% [markdown]
-# We do not see the paper's picture. Theil ends about a point above MAML on validation, and entropy
+# We see half of the paper's picture. Theil ends about a point above MAML on validation, and entropy
 # TAML about a point below. With one seed, that is no evidence either way: the bars cover the choice
 # of episodes, and another seed could reverse the order. The gradient-based curves were still rising
-# when the runs ended, some 15 points under the published figures. At this budget none of the
+# when the runs ended, 15 to 19 points under the published figures. At this budget none of the
 # meta-learners is clearly ahead of nearest neighbours on a pretrained encoder.
 #
 # ## The GRE-METL paper's rows
@@ -238,7 +238,8 @@ explore(draw_shift, change=choice(changes), step=slider(0, 3, 3))
 # Dimming costs next to nothing, though the network never trained on it. Its batch norm measures
 # each task's own support set, and so divides the dimming out again. That is a small adaptation
 # which every learner in this course gets for free. Lost colour and lost detail cannot be divided
-# out.
+# out. What they cost depends on how much the learner had come to rely on them, which on real
+# photos, after so short a run, may be little.
 #
 # Now a large shift. Train the same encoder on characters, padded to the photos' shape, and let each
 # of the two visit the other's domain.

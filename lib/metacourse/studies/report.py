@@ -132,7 +132,7 @@ class Results:
         budget = every("{settings[steps]:,} steps of {settings[tasks_per_step]} tasks", trained)
         if budget.count(" or ") > 1:
             steps = sorted(record["settings"]["steps"] for record in trained)
-            budget = f"{steps[0]:,} to {steps[-1]:,} steps"
+            budget = " to ".join(dict.fromkeys(f"{n:,}" for n in (steps[0], steps[-1]))) + " steps"
         return (
             f"{every('{test[data]}')}; {every('{test[protocol]}')}; "
             f"{every('{test[episodes]:,}')} {tested[0]['test'].get('unit', 'episodes')}; "

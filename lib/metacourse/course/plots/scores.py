@@ -87,4 +87,5 @@ def coverage(score: Score, episodes: int, repeats: int = 40) -> Figure:
 
 def _source(shown: Sequence[Score]) -> str:
     data = "; ".join(dict.fromkeys(score.data for score in shown))
+    data = data.replace("; ", "\n") if len(data) > 90 else data
     return plain(f"{data}\n{shown[0].protocol}, {len(shown[0].values):,} episodes")
