@@ -13,7 +13,6 @@ from metacourse.datasets.class_folders import class_files, images_in
 from metacourse.datasets.pictures import read_pictures
 from metacourse.devices import Device, choose_device
 from metacourse.learners import Learner, Predictor
-from metacourse.learners.labels import known_ways
 from metacourse.training import load, pretrained
 from metacourse.training.files import PathLike
 from metacourse.training.fit import has_initial_model
@@ -99,8 +98,7 @@ class _Reader:
         if has_initial_model(learner):
             outputs = learner.initial_predictor(support)(support[:2]).shape[-1]
         _check_head(outputs, ways)
-        with known_ways(ways):
-            return learner.adapt(support, labels)
+        return learner.adapt(support, labels)
 
 
 def _check_head(outputs: int | None, ways: int) -> None:

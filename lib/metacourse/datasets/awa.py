@@ -1,6 +1,5 @@
 """Animals with Attributes (Lampert and others 2009; Xian and others 2018), features and photos."""
 
-import hashlib
 import io
 import zipfile
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from metacourse.datasets.cache import cached
+from metacourse.datasets.cache import cached, stamp_of
 from metacourse.datasets.class_folders import class_files
 from metacourse.datasets.download import DataUnavailable, fetch
 from metacourse.datasets.folders import cache_folder, data_folder
@@ -55,8 +54,7 @@ def read_awa2() -> Animals:
             )
             return _checked(names, attributes, features, labels[:, 0] - 1)
 
-    stamps = [(path.absolute(), path.stat().st_size, path.stat().st_mtime_ns) for path, _ in files]
-    key = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
+    key = stamp_of(path for path, _ in files)
     return cached(cache_folder() / f"awa2-1-{key}.npz", decode, Animals)
 
 

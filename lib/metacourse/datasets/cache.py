@@ -1,7 +1,8 @@
 """Keeping decoded data on disk, so that only the first load is slow."""
 
+import hashlib
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,13 @@ from metacourse.atomic import atomically
 Data = TypeVar("Data")  # a dataclass of `names` and of arrays
 
 _loaded: dict[Path, Any] = {}
+
+
+def stamp_of(files: Iterable[Path]) -> str:
+    """A key for a cache file, which changes with any file's place, size or time."""
+    stats = ((file.absolute(), file.stat()) for file in files)
+    stamps = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
+    return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
 
 
 def cached(path: Path, decode: Callable[[], Data], kind: type[Data]) -> Data:

@@ -1,14 +1,12 @@
 """A set of colour images, held as bytes."""
 
-import hashlib
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from metacourse.datasets.cache import cached
+from metacourse.datasets.cache import cached, stamp_of
 from metacourse.datasets.folders import cache_folder
 
 
@@ -26,7 +24,4 @@ def decoded_once(
     name: str, size: int, files: Iterable[Path], decode: Callable[[], Photos]
 ) -> Photos:
     """From the cache folder, until one of `files` changes."""
-    stats = ((os.path.abspath(file), os.stat(file)) for file in files)
-    stamps = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
-    key = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
-    return cached(cache_folder() / f"{name}-1-{size}-{key}.npz", decode, Photos)
+    return cached(cache_folder() / f"{name}-1-{size}-{stamp_of(files)}.npz", decode, Photos)

@@ -39,11 +39,11 @@ class SupervisedTrial(Trial):
             self.splits = splits._replace(train=splits.train.resized(**sizes))
         if study.adaptation_steps is not None:
             raise ValueError("adaptation_steps is for policies. A learner has learner.test_steps.")
-        if self.training["validate_every"] is not None:
-            positive("training.validate_every", self.training["validate_every"])
+        self.validate_every = self.training.pop("validate_every")
+        if self.validate_every is not None:
+            positive("training.validate_every", self.validate_every)
         if self.training["clip"] is False:  # TOML has no None
             self.training["clip"] = None
-        self.validate_every = self.training.pop("validate_every")
         self.learner = build_learner(request.settings, own, splits.train)
         check_kinds(self.learner, splits.train)
         regularizer = build_regularizer(request.settings, own)

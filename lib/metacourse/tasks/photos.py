@@ -127,20 +127,14 @@ def _at_random(photos: Photos) -> Parts:
 
 
 def _splits(photos: Photos, parts: Parts, ways: int, shots: int, queries: int, name: str) -> Splits:
-    train, validation, test = _classes(photos, parts)
     name = f"{name} at {photos.images.shape[-1]} px"
-    first, last = (
-        Classification(classes, ways, shots, queries, "shuffled", f"{name}, {split}")
-        for classes, split in ((train, "train"), (test, "test"))
-    )
-    if len(validation) < ways:
-        middle = FewerClasses(validation, ways, shots, queries, f"{name}, validation")
-        return Splits(first, middle, last)
-    return Splits(
-        first,
-        Classification(validation, ways, shots, queries, "shuffled", f"{name}, validation"),
-        last,
-    )
+
+    def tasks(classes: Classes, split: str) -> Classification:
+        if split == "validation" and len(classes) < ways:
+            return FewerClasses(classes, ways, shots, queries, f"{name}, {split}")
+        return Classification(classes, ways, shots, queries, "shuffled", f"{name}, {split}")
+
+    return Splits(*map(tasks, _classes(photos, parts), Splits._fields))
 
 
 @lru_cache(maxsize=2)  # so that all tasks on one data set share its images
