@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metacourse as mc
-from metacourse.models import convolution
+from metacourse.learners import normalisation
+from metacourse.models import convolution, pooling
 from metacourse.models.convolution import Conv3x3
 
 
@@ -50,8 +51,11 @@ def test_sliding_gives_the_meta_gradient_of_patches(tasks, monkeypatch):
     torch.testing.assert_close(meta_gradient(), expected)
 
 
+@pytest.mark.parametrize("fused", [False, True])
 @pytest.mark.parametrize("transductive", [False, True])
-def test_pooling_first_changes_no_answer_and_no_meta_gradient(transductive):
+def test_pooling_first_changes_no_answer_and_no_meta_gradient(transductive, fused, monkeypatch):
+    monkeypatch.setitem(normalisation.NUMBERS_WORTH_FUSING, "cpu", 0 if fused else 10**9)
+    monkeypatch.setattr(pooling, "NUMBERS_IN_CACHE", 100)
     torch.manual_seed(0)
     learner = mc.MAML(mc.models.Conv4(3, 6, True, size=17), 0.3, transductive=transductive).double()
     x, y = torch.rand(6, 1, 17, 17).double(), torch.arange(3)
@@ -59,7 +63,10 @@ def test_pooling_first_changes_no_answer_and_no_meta_gradient(transductive):
         torch.nn.init.normal_(block[1].weight)  # of both signs
 
     def found():
-        logits = learner.adapt(x[:3], y)(x[3:])
+        def answer(images):
+            return learner.adapt(images[:3], y)(images[3:])
+
+        logits = torch.cat([answer(x)[None], torch.func.vmap(answer)(torch.stack([x.flip(0), -x]))])
         return learner.model(x), logits, torch.autograd.grad(logits.sin().sum(), learner.theta())
 
     fast, seen = found(), []

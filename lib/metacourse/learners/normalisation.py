@@ -9,7 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from metacourse.models.pooling import norm_then_pool
+from metacourse.models.pooling import MeasureAndPool, norm_then_pool
+
+NUMBERS_WORTH_FUSING = {"cpu": 60_000}
 
 
 class Moments(NamedTuple):
@@ -38,8 +40,7 @@ class TaskNorm(TorchFunctionMode):
         if func is F.batch_norm and kwargs["training"]:
             return self.batch_norm(args[0], kwargs["weight"], kwargs["bias"], kwargs["eps"])
         if func is norm_then_pool:
-            x, weight, bias, eps = args
-            return self.batch_norm(x, weight, bias, eps, F.max_pool2d(x, 2))
+            return self.norm_then_pool(*args)
         if func is F.layer_norm or func is F.instance_norm:
             # Under vmap, PyTorch gets the second derivative of their fused scaling wrong.
             plain = func(*args, **kwargs | {"weight": None, "bias": None})
@@ -53,34 +54,48 @@ class TaskNorm(TorchFunctionMode):
         return func(*args, **kwargs)
 
     def batch_norm(
-        self,
-        x: Tensor,
-        weight: Tensor | None,
-        bias: Tensor | None,
-        eps: float,
-        pooled: Tensor | None = None,
+        self, x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
     ) -> Tensor:
-        """Measures `x`, and normalises it, or else `pooled`."""
         x = x.movedim(1, -1)  # N × … × channels
-        if self.given is None:
-            axes, count = tuple(range(x.ndim - 1)), math.prod(x.shape[:-1])
-            if count < 2:
-                raise ValueError("Batch norm needs at least two examples to measure a spread.")
-            minus_mean = x.sum(axes) / -count
-            centred = x + minus_mean
-            moments = Moments(minus_mean, (centred * centred).sum(axes) / count)
-        elif len(self.moments) < len(self.given):
-            moments = self.given[len(self.moments)]
+        moments, centred = _measure(x) if self.given is None else (self._next_given(), None)
+        centred = x + moments.minus_mean if centred is None else centred
+        return self._scale(centred, moments, weight, bias, eps)
+
+    def norm_then_pool(self, x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
+        """Measures all of `x`, and normalises only what pooling keeps."""
+        if self.given is None and x.numel() >= NUMBERS_WORTH_FUSING.get(x.device.type, math.inf):
+            mean, variance, kept, _ = MeasureAndPool.apply(x.movedim(1, -1))
+            moments = Moments(-mean, variance)
         else:
+            moments = _measure(x.movedim(1, -1))[0] if self.given is None else self._next_given()
+            kept = F.max_pool2d(x, 2).movedim(1, -1)
+        return self._scale(kept + moments.minus_mean, moments, weight, bias, eps)
+
+    def _next_given(self) -> Moments:
+        assert self.given is not None
+        if len(self.moments) >= len(self.given):
             raise ValueError(
                 "The model calls batch norm more often on the queries than on the support set, "
                 "so the support set's statistics cannot serve. Use transductive=True."
             )
-        self.moments.append(moments)
-        if pooled is not None or self.given is not None:
-            centred = (x if pooled is None else pooled.movedim(1, -1)) + moments.minus_mean
-        scale = _affine((moments.variance + eps).rsqrt(), weight, None)
+        return self.given[len(self.moments)]
+
+    def _scale(
+        self, centred: Tensor, by: Moments, weight: Tensor | None, bias: Tensor | None, eps: float
+    ) -> Tensor:
+        self.moments.append(by)
+        scale = _affine((by.variance + eps).rsqrt(), weight, None)
         return _affine(centred, scale, bias).movedim(-1, 1)
+
+
+def _measure(x: Tensor) -> tuple[Moments, Tensor]:
+    """The moments over all axes but the last, and `x` less its mean."""
+    axes, count = tuple(range(x.ndim - 1)), math.prod(x.shape[:-1])
+    if count < 2:
+        raise ValueError("Batch norm needs at least two examples to measure a spread.")
+    minus_mean = x.sum(axes) / -count
+    centred = x + minus_mean
+    return Moments(minus_mean, (centred * centred).sum(axes) / count), centred
 
 
 def _affine(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:

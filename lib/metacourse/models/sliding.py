@@ -4,7 +4,7 @@ The output and the weight's gradient are both bilinear, and their derivatives ar
 So a second derivative needs only fast kernels, which the stock layer's does not use.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -78,6 +78,11 @@ def _reversed(weight: Tensor) -> Tensor:
 
 def _each_task(apply: Callable[..., Tensor], count: int, axes: Any, *pair: Tensor) -> Any:
     """At this size one task fills the kernel, and a grouped convolution would be slower."""
-    parts = [[x] * count if at is None else x.unbind(at) for x, at in zip(pair, axes, strict=True)]
-    results = [*map(apply, *parts)]
+
+    def tasks(x: Tensor, axis: int | None) -> Sequence[Tensor]:
+        if axis is None:
+            return [x] * count
+        return [x.squeeze(axis)] if count == 1 else x.unbind(axis)  # unbind's derivative copies
+
+    results = [*map(apply, *map(tasks, pair, axes))]
     return results[0][None] if count == 1 else torch.stack(results), 0
