@@ -108,7 +108,7 @@ print(f"actions {tuple(batch.actions.shape)}, mean return {batch.returns.mean():
 #
 # A rollout's probability is a product of the policy's choices and the world's responses. The
 # logarithm makes that a sum, and the world's terms do not depend on $\theta$. What is left is the
-# **policy gradient**:
+# **policy gradient**, also known as REINFORCE:
 #
 # $$\nabla_\theta\, \mathbb{E}[R] = \mathbb{E}\Big[\sum_t R(\tau)\, \nabla_\theta \ln \pi_\theta(a_t
 # \mid s_t)\Big].$$
@@ -151,8 +151,8 @@ check("rewards-to-go", to_go)
 #
 # Second, we may subtract any **baseline** $b(s_t, t)$ that does not depend on the action.
 # Probabilities always sum to 1, so $\mathbb{E}[\nabla \ln \pi] = 0$, and the baseline's share
-# averages to nothing. The best choice is close to the usual $G_t$ from that place and time. We fit
-# that by least squares to the task's own rollouts. (Strictly, that lets an action leak into its own
+# averages to nothing. A good choice is the average $G_t$ from that place and time. We fit that by
+# least squares to the task's own rollouts. (Strictly, that lets an action leak into its own
 # baseline; with 20 rollouts the bias is small.) What remains, $A_t = G_t - b$, is the
 # **advantage**: how much better than expected the action turned out.
 #
@@ -225,12 +225,12 @@ check("policy-gradient-loss", policy_gradient_loss)
 # and changes everything when $\sigma = 0.1$.
 #
 # **Trust region policy optimisation** (TRPO) therefore limits the change in behaviour. It asks for
-# the best step $d$ whose Kullback-Leibler divergence, $\mathrm{KL} = \mathbb{E}_{\text{old}}[\ln
-# \pi_{\text{old}} - \ln \pi_{\text{new}}]$, is at most $\delta = 0.01$. For a small step,
-# $\mathrm{KL} \approx \tfrac12\, d^\top F d$, where $F$, the Hessian of the KL at $d = 0$, is
-# called the **Fisher matrix**. The allowed steps form an ellipse. If the loss is a plane over it,
-# with the gradient $g$, then its lowest point lies along $-F^{-1} g$. That is the **natural
-# gradient**.
+# the best step $d$ whose Kullback-Leibler divergence (chapter 3),
+# $\mathrm{KL} = \mathbb{E}_{\text{old}}[\ln \pi_{\text{old}} - \ln \pi_{\text{new}}]$, is at most
+# $\delta = 0.01$. For a small step, $\mathrm{KL} \approx \tfrac12\, d^\top F d$, where $F$, the
+# Hessian of the KL at $d = 0$, is called the **Fisher matrix**. The allowed steps form an ellipse.
+# If the loss is a plane over it, with the gradient $g$, then its lowest point lies along
+# $-F^{-1} g$. That is the **natural gradient**.
 #
 # ### Exercise 10.3: The natural step (5 minutes)
 #
@@ -276,9 +276,9 @@ explore(draw_steps, sigma=slider(0.1, 2.0, 0.5, step=0.1, label="σ"))
 # %% [markdown]
 # The fixed step is timid at $\sigma = 2$ and reckless at 0.1. The natural step stays at the edge,
 # and turns towards whichever weight is cheap to move. But look at its KL. The shading is the true
-# limit, and the ellipse only approximates it, so the step ends a little outside. So TRPO ends with
-# a **line search**. It shrinks the step by a factor of 0.8 until the true divergence is within the
-# limit and the loss has fallen.
+# limit, and the ellipse only approximates it, so the step ends a little outside. That is why TRPO
+# ends with a **line search**. It shrinks the step by a factor of 0.8 until the true divergence is
+# within the limit and the loss has fallen.
 #
 # Our network has over 10,000 weights, so $F$ has 100 million entries. We never build it.
 # Differentiating twice gives the product $Fv$ for any $v$, and the **conjugate gradient** method
@@ -374,10 +374,10 @@ history = mc.rl.meta_train(policy, navigation, steps=30, tasks_per_step=20, roll
 plots.histories({"MAML": history})
 
 # %% [markdown]
-# The solid line is the return after one update, and the dotted one that before it. The latter
-# levels off near that of standing still, and no policy that is blind to the goal can do much
-# better. The gap above it is what one update is worth. The objective never asked for a good start,
-# only for one from which an update works.
+# The solid line is the return after one update, which is our word here for an inner step. The
+# dotted one is the return before it, and levels off near that of standing still: no policy that is
+# blind to the goal can do much better. The gap above it is what one update is worth. The objective
+# never asked for a good start, only for one from which an update works.
 #
 # Now hide the goal yourself. Compare your policy with the untrained one that it grew from, which
 # gets just the same updates. Then put the goal outside the grey square, where no training goal ever
@@ -415,7 +415,7 @@ for name, curve in scores.items():
 print("trained here − untrained:", scores["trained here"][1] - scores["untrained"][1])
 
 # %% [markdown]
-# The columns are 0 to 3 updates. The shipped policy had 150 iterations of twice the rollouts, and
+# The columns are 0 to 3 updates. The shipped policy had 150 iterations with twice the rollouts, and
 # $\alpha = 0.01$ where ours has 0.1. MAML's authors recorded −40.4, −11.7, −3.3 and −3.2 on 40
 # goals of their own.
 #

@@ -174,8 +174,9 @@ for weight in [0, 1, 10]:
 #
 # ### Exercise 11.2: Give the index a gradient (8 minutes)
 #
-# Return one number whose *gradient* estimates that of the Theil index. Its value does not matter.
-# Use each task's mean cost as its baseline.
+# The arguments are those that `try_actions` returns, tasks × tries. Return one number whose
+# *gradient* estimates that of the Theil index. Its value does not matter. Use each task's mean cost
+# as its baseline.
 
 
 # %%
@@ -278,9 +279,11 @@ for name, (_, history) in runs.items():
 # %% [markdown]
 # ## Your own tasks
 #
-# A family needs four numbers and three functions. Each task is a row of numbers, which `draw`
+# A family needs four numbers: the sizes of a state and of an action, the most steps in a rollout,
+# and the best return. It also needs three functions. Each task is a row of numbers, which `draw`
 # makes. `start` and `step` then get tensors of tasks × rollouts × numbers, and must treat them all
-# at once. In this one a car must reach a hidden speed limit.
+# at once. `step` returns the new states, the rewards, and which rollouts have ended. In this family
+# a car must reach a hidden speed limit.
 
 
 # %%
@@ -357,11 +360,12 @@ print(*mc.rl.evaluate(own_policy, own, adaptation_steps=1), sep="\n")
 # %% [markdown]
 # ## Figure 2, with intervals
 #
-# The paper's Figure 2 shows the return after each update, for GE(0), Theil and GE(2), beside four
-# comparisons:
+# The paper's Figure 2 shows the return after each update, for Theil and for
+# [chapter 5](05_generalized_entropy.ipynb)'s GE(0) and GE(2), beside four comparisons:
 #
 # - **MAML**, as in chapter 10.
 # - **Pretraining:** one policy is trained on all goals at once, and only then asked to adapt.
+#   Chapter 2 called this joint training.
 # - **Random:** an untrained policy gets the same updates.
 # - **The oracle** is told the goal, and shows what is possible.
 #
@@ -377,9 +381,9 @@ plots.return_curves(mc.studies.recorded("navigation"), indices)
 # %% [markdown]
 # The left axis is logarithmic, and the right panel is the one that tests the claim. **The tie
 # nearly holds, and the lead does not.** After two updates, the three indices are 0.2 to 0.5 behind
-# MAML. After three, four and five, none is ahead. We cannot blame the index for the lag, though.
-# MAML spent its spare tries on finding $\alpha = 0.005$, which TAML's never reached, and the larger
-# a method's $\alpha$, the larger its lag.
+# MAML. After three, four and five, none is ahead, and GE(0) is clearly behind. We cannot blame the
+# index for the lag, though. MAML spent its spare tries on finding $\alpha = 0.005$, which TAML's
+# never reached, and the larger a method's $\alpha$, the larger its lag.
 #
 # Pretraining loses clearly after one and two updates. Later it depends on the seed: by the fifth
 # update, three match or beat MAML, and two are far behind.
@@ -421,4 +425,5 @@ plots.return_curves(lopsided, indices)
 # updates, as the paper says. A lead after that is absent on the paper's goals, and within the noise
 # on lopsided ones.
 #
-# That ends the first paper. [Chapter 12](12_scaling_the_loss_surface.ipynb) begins the second.
+# That is the last of the first paper's methods. [Chapter 12](12_scaling_the_loss_surface.ipynb)
+# begins the second paper.

@@ -56,7 +56,8 @@ use_style()
 # little tilted. One learning rate $\alpha$ must serve both: small enough not to be thrown out of
 # the valley, and so too small to get along it.
 #
-# Now give each weight a **scale** $\lambda_i > 0$ of its own:
+# Now give each weight a **scale** $\lambda_i > 0$ of its own (this $\lambda$ has nothing to do with
+# TAML's, and $i$ now counts weights, not tasks):
 #
 # $$\theta_i \leftarrow \theta_i - \alpha\, \lambda_i\, \frac{\partial L}{\partial \theta_i}.$$
 #
@@ -119,8 +120,8 @@ explore(
 #
 # ### Exercise 12.1: The scales that make a bowl round (4 minutes)
 #
-# Suppose that there is no tilt, so that $L = \frac12 \sum_i c_i \theta_i^2$. Return the scales with
-# which one step of SGD, at the rate `lr`, lands on the minimum.
+# Suppose that there is no tilt, so that $L = \frac12 \sum_i a_i \theta_i^2$, with the curvatures
+# $a_i$. Return the scales with which one step of SGD, at the rate `lr`, lands on the minimum.
 
 
 # %%
@@ -132,7 +133,7 @@ check("round-scales", round_scales)
 # %% [markdown]
 # <details><summary>Hint</summary>
 #
-# The gradient is $c_i \theta_i$. By what does one step multiply $\theta_i$?
+# The gradient is $a_i \theta_i$. By what does one step multiply $\theta_i$?
 # </details>
 #
 # <details><summary>Solution</summary>
@@ -196,9 +197,9 @@ for name, path in walks.items():
 plots.first_steps(valley, walks)
 
 # %% [markdown]
-# Three of the steps lie on one line. Both transforms shorten it, and so later creep along the
-# floor. Lengthening it gains little: at a quarter more, the walk bounces out. One number cannot be
-# large along the valley and small across it.
+# Three of the steps lie on one line. Both transforms shorten the step, and end higher than the
+# plain walk. Lengthening it gains little: at a quarter more, the walk bounces from wall to wall and
+# never settles. One number cannot be large along the valley and small across it.
 #
 # The paper's Algorithm 2 is the rule that we began with, a scale for each group of weights. It is
 # offered as an approximation of Algorithm 1, but it does turn the gradient. It too leaves the
@@ -212,8 +213,8 @@ plots.first_steps(valley, walks)
 #
 # ### Exercise 12.3: Adam's first step (3 minutes)
 #
-# Return Adam's very first step, when each mean holds just one value. Try it on some gradient, and
-# then on ten times that gradient.
+# Return the change that Adam's very first step makes to the weights, when each mean holds just one
+# value. Try it on some gradient, and then on ten times that gradient.
 
 
 # %%
@@ -238,8 +239,9 @@ check("adam-first-step", adam_first_step)
 #
 # A constant scale multiplies $m$ and $\sqrt{v}$ alike, and cancels, at every step. Go back to the
 # picture, and choose *Adam, gradient scaled*: the surface on the right still changes, but the walk
-# on the left hides the grey one exactly. Read literally, a scale of the paper's acts only through
-# its *ratio* to the earlier ones, and fades as $v$ catches up.
+# on the left hides the grey one exactly. The paper changes its scales as training goes on. Read
+# literally, then, a scale acts only through its *ratio* to the earlier ones, and fades as $v$
+# catches up.
 #
 # So we scale the **step** that the optimizer proposes. Under SGD that is the same thing, and under
 # Adam it keeps its meaning. The library's `ScaledOptimizer` does either, for any module. Let us
@@ -263,10 +265,10 @@ for way, options in [
 # %% [markdown]
 # ## A scale for each part of a network
 #
-# Meta-SGD can afford a scale for each weight, because it has their gradients. A search by trial can
-# afford only a handful. So weights that do one job share one: a layer, an encoder, a head.
-# `parameter_groups` makes up to six groups from any module, and takes your own list of names too.
-# Here is how many weights share each scale.
+# Chapter 9's Meta-SGD can afford a scale for each weight, because it has their gradients. GRE-METL
+# searches by trial, and can afford only a handful. So weights that do one job share one: a layer,
+# an encoder, a head. `parameter_groups` makes up to six groups from any module, and takes your own
+# list of names too. Here is how many weights share each scale.
 
 # %%
 for model in [mc.models.MLP(), mc.models.Conv4(ways=5)]:
@@ -325,6 +327,6 @@ plots.descents(errors, "passes over the batch", "squared error on new tasks")
 #
 # A scale for each group of weights is a change of units, and good units make a narrow valley round.
 # A function of the loss cannot do that, and Adam cancels a constant scale that you put on its
-# gradients. Chapter 9's Meta-SGD learned such numbers by differentiating through the steps.
-# GRE-METL finds them by trial and reward, which needs no derivative through the steps, so the
-# reward may be an accuracy. That is [chapter 13](13_the_controller.ipynb).
+# gradients. Meta-SGD learned such numbers by differentiating through the steps. GRE-METL finds them
+# by trial and reward, which needs no derivative through the steps, so the reward may be an
+# accuracy. That is [chapter 13](13_the_controller.ipynb).

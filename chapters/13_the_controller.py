@@ -73,8 +73,8 @@ explore(draw_policy, trial=slider(1, 60, 60))
 # <details><summary>What to see</summary>
 #
 # A scale that is far too large ruins a trial, so the reward speaks of it loudly, and it goes first.
-# The rings make the valley round. At this cautious rate, scales three times as large descend faster
-# still, so the policy tends to settle on a ring or one place to its right.
+# The ringed scales make the valley round. At this cautious rate, scales three times as large
+# descend faster still, so the policy tends to settle on a ring or one place to its right.
 # </details>
 #
 # ## The gradient of a choice
@@ -138,12 +138,16 @@ print("  favourites:", *(f"{scale:4.3g}" for scale in options[logits.argmax(1)])
 print("round valley:", *(f"{scale:4.3g}" for scale in ravines.train.best_scales))
 
 # %% [markdown]
-# The library's controller is an LSTM, so that a choice can depend on the earlier ones: a wide
-# network may want a lower rate. It also sees how far the trial has come, and how the score last
-# moved. A trial then goes like this.
+# Compare the two lines. A short, noisy search need not hit every round scale, but it tends to tell
+# the steepest group from the flattest.
+#
+# The library's controller is an LSTM (chapter 9), so that a choice can depend on the earlier ones:
+# a wide network may want a lower rate. It also sees how far the trial has come, and how the score
+# last moved. A trial then goes like this.
 #
 # 1. Choose the rate, its decay and the architecture, and build the model from a fixed seed.
-# 2. Choose a scale for each group. Train for an epoch, always on the same few **static** batches.
+# 2. Choose a scale for each group. Train for an epoch: one pass over a few **static** batches,
+# which are the same every time.
 # 3. Adapt a copy to each validation task, and score it on *half* of the queries. Reward this
 # epoch's choices with the change in that score. Go back to 2.
 # 4. Take the best epoch's model, and score it on the *other* half. Reward all choices that led to
@@ -205,9 +209,13 @@ plots.trial_scores({"controller": learned, "random search": guessed})
 #
 # But we built the ravines so that scales would matter. Here is a task that was not built for it:
 # ranking the possible meanings of requests to a voice assistant. [Chapter
-# 14](14_few_shot_ranking.ipynb) explains the data; for now, it is a small network and an accuracy.
-# The controller also picks the width and the depth. The study `controls` takes it apart, at equal
-# budgets.
+# 14](14_few_shot_ranking.ipynb) explains the data; for now, it is a small network and an accuracy,
+# and each task is a *domain*, such as banking. The controller also picks the width and the depth.
+#
+# The study `controls` takes the method apart, at equal budgets. The three rows under the controller
+# are random searches with less and less freedom: scales that last a whole trial, one scale for all
+# groups, and none. The next seven are the controller with one thing changed, such as the chance of
+# exploring.
 
 # %%
 controls = mc.studies.recorded("controls")
@@ -215,10 +223,9 @@ plots.comparison(controls, measures=["score"], baseline="random search")
 
 # %% [markdown]
 # The controller is 0.8 ± 1.8 points *behind* random search. Nothing that we took away from it made
-# it worse: not its observations, not its true rewards, and not the scales themselves (those rows
-# are random searches too). With one validation domain of a few dozen requests, its reward says
-# little about the next domain. Learning the scales by gradient, as Meta-SGD does, is three points
-# behind.
+# it worse: not its observations, not its true rewards, and not the scales themselves. With one
+# validation domain of a few dozen requests, its reward says little about the next domain. Learning
+# the scales by gradient, as Meta-SGD does, is three points behind random search.
 #
 # Two side claims of the paper do no better. It says that scales speed up convergence. They did on
 # the ravines, but here the winners without scales were ahead in every epoch. And it says that
@@ -279,9 +286,8 @@ plots.size_front(thrifty)
 # %% [markdown]
 # A model is on the **front** if no other of its size scores higher, and every smaller one scores
 # lower. Another penalty would choose another point on it. On the one validation domain, size buys
-# little. That need not carry over to the test's domains, where a tiny model may have too little to
-# adapt with. The two columns come from different domains, so a gap between them is not just the
-# winner's luck.
+# little. Nor need the order of the models carry over to the test. The two printed scores come from
+# different domains, so a gap between them is not just the winner's luck.
 #
 # ### Exercise 13.3: Find the front (6 minutes)
 #

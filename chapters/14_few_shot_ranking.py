@@ -1,11 +1,11 @@
 # %% [markdown]
 # # 14. Few-shot ranking
 #
-# **What did the speaker mean?** A voice assistant's first stages offer a few guesses for each
-# request, and something must put the right one on top. When the assistant takes on a new domain,
-# such as banking, only a handful of requests have been graded. This is the problem that GRE-METL
-# was made for. The answer is an *order*, so we need a new score, a new loss, and a model that has
-# no weights.
+# **What did the speaker mean?** A voice assistant's first stages offer a few guesses at what each
+# request asks for, its **intent**. Something must then put the right one on top. When the assistant
+# takes on a new domain, such as banking, only a handful of requests have been graded. This is the
+# problem that GRE-METL was made for. The answer is an *order*, so we need a new score, a new loss,
+# and a model that has no weights.
 #
 # You will learn to
 #
@@ -70,7 +70,8 @@ plots.ranked_list(names, upstream, grades, f"“{lists.texts[number]}”")
 # share, and half in each domain's own way.
 #
 # A task is a domain. Its support set is five graded requests, and its queries are further requests
-# to be ranked. (Search engines call a request a query. We keep that word for episodes.)
+# to be ranked. (Search engines call a request a query. We keep that word for the second half of an
+# episode.)
 
 # %%
 print(f"{len(lists.texts):,} of {lists.asked:,} requests have the true intent on their list")
@@ -140,8 +141,9 @@ for who, empty in [("counted as 0", 0), ("left out", torch.nan), ("counted as 1"
 # ## Learning from pairs
 #
 # NDCG changes only when two candidates swap, so its gradient is zero almost everywhere. **RankNet**
-# learns from pairs instead. If $i$ has a higher grade than $j$, it pays $\ln(1 + e^{-(s_i -
-# s_j)})$, which is small once $i$ is well ahead.
+# learns from pairs instead. Write $s_i$ for the score that the model gives to candidate $i$. If $i$
+# has a higher grade than $j$, the model pays $\ln(1 + e^{-(s_i - s_j)})$, which is small once $i$
+# is well ahead.
 #
 # ### Exercise 14.2: The pair loss (6 minutes)
 #
@@ -175,9 +177,9 @@ check("pair-loss", my_pair_loss)
 # $$L = \sum_{\text{grade}_i > \text{grade}_j} |\Delta_{ij}| \ln\big(1 + e^{-(s_i - s_j)}\big).$$
 #
 # With $\Delta$ held still, let $g_i$ and $h_i$ be its first and second derivatives by the score
-# $s_i$. The $g_i$ are called *lambdas* (no relation to our scales), and each score is pushed by
-# $-g_i$. Move the true intent up and down the list. Under each loss, which rivals are pushed
-# hardest? Compare arrows within a loss, not between the two.
+# $s_i$. The $g_i$ are called *lambdas* (no relation to chapter 12's scales), and each score is
+# pushed by $-g_i$. Move the true intent up and down the list. Under each loss, which rivals are
+# pushed hardest? Compare arrows within a loss, not between the two.
 
 # %%
 losses = {"LambdaRank": mc.ranking.lambda_loss, "RankNet": mc.ranking.pair_loss}
@@ -250,8 +252,8 @@ for value in tree(x).unique():
 # - **Alone,** it adapts by growing five more trees on the support set.
 # - **GRE-METL** scales steps, and here a step is a tree. So it learns a schedule of shrinkages,
 #   with one more for those five trees, and picks the depth and the penalty.
-# - **MAML** and **Meta-LSTM** need a $\theta$. Freeze the splits, and the leaves' values are one: a
-#   forest is then a linear model of which leaves a candidate falls in.
+# - **MAML** and **Meta-LSTM** need a $\theta$. Freeze the splits, and take the leaves' values as
+#   $\theta$: a forest is then a linear model of which leaves a candidate falls in.
 #
 # Beside them runs `Ranker`, a small network that scores each candidate alone, trained on the pair
 # loss.
@@ -309,12 +311,12 @@ plots.comparison(
 )
 
 # %% [markdown]
-# The upper figure's intervals are wide because domains differ: some have short lists, on which even
-# chance scores well. The lower one takes differences within each split, which removes that. All
-# three meta-learners are about a point above plain LambdaMART in NDCG@5. So is a plain network with
-# no meta-learning, and no interval excludes zero. So we see neither the paper's gain of ten points
-# for GRE-METL, nor its loss of fifteen for Meta-LSTM. If that one started from LambdaMART's trees,
-# as ours does, it was more likely broken than beaten.
+# The first figure's intervals are wide because domains differ: some have short lists, on which even
+# chance scores well. The second takes differences within each split, which removes that. All three
+# meta-learners are about a point above plain LambdaMART in NDCG@5. So is a plain network with no
+# meta-learning, and no interval excludes zero. So we see neither the paper's gain of ten points for
+# GRE-METL, nor its loss of fifteen for Meta-LSTM. Our Meta-LSTM starts from LambdaMART's trees, and
+# has no reason to fall so far. The paper does not say how it joined the two.
 #
 # There is a reason to expect little. The clusters' **silhouette**, from −1 to 1, says how much
 # nearer a request is to its own cluster than to the next. The paper asks for 0.5, and ours is 0.12:

@@ -72,8 +72,8 @@ intents = mc.tasks.intents_or_generated()
 #
 # ### Exercise 15.1: The paper's GRU (7 minutes)
 #
-# Return $h'$, for vectors `h` and `x`. Do not reach for `nn.GRU`: it applies $G_2$ after the
-# matrix, and its $G_1$ is one minus this one.
+# Return $h'$, for vectors `h` and `x`, and the matrices $W_1$, $W_2$ and $W$. Do not reach for
+# `nn.GRU`: it applies $G_2$ after the matrix, and its update gate is $1 - G_1$.
 
 
 # %%
@@ -159,10 +159,10 @@ table_1.table().iloc[:, :3]  # with the differences within each split
 # %% [markdown]
 # The paper's rows climb through 31 points. Ours lie within five, and none differs from plain
 # DEnc-ADec by more than its paired interval. GRE-METL adds 0.1 ± 2.1 points to that network. With
-# its gradient not stopped, it scores 76.9% against 75.4%. And chapter 14's `Upstream`, which learns
-# nothing, scores 79.5% on these same episodes: more than any row. So this stand-in leaves little to
-# win from 300 requests, and says little against the paper. It does say what to ask of such a table:
-# how good was the list before it was reranked?
+# the gradient not stopped, that pair scores 76.9% against 75.4%, which is also within the noise.
+# And chapter 14's `Upstream`, which learns nothing, scores 79.5% on these same episodes: more than
+# any row. So this stand-in leaves little to win from 300 requests, and says little against the
+# paper. It does say what to ask of such a table: how good was the list before it was reranked?
 #
 # ## Animals, and a leak
 #
@@ -280,16 +280,16 @@ explore(draw_affinities, steps=slider(0, 12, 0), view=choice(views, label="attri
 # attributes, but the hand-crafted image features of the data set's **version 1**, which are far
 # weaker, under a small network. With AwA2's features, set `source = "AwA2"` in the study's file;
 # they download themselves. Those have a leak of their own, since their ResNet has seen many of the
-# test animals; `outside_imagenet = true` avoids it. Prototypical Networks take the nearest class
-# mean of learned features.
+# test animals; `outside_imagenet = true` avoids it. Prototypical Networks, the subject of the next
+# chapter, take the nearest class mean of learned features.
 
 # %%
 plots.beside_the_paper(mc.studies.recorded("animals"), table=4)
 
 # %% [markdown]
-# Without the image, the model is at chance, so the attributes do not leak the label. And our
-# opening question has its answer: with no shots at all, the model names 34.5% of the new animals,
-# against 19.5% with shuffled attributes.
+# Without the image, the model is at chance, so the attributes do not leak the label. Our opening
+# question has its answer too. The figure is for five shots, but the study also tests with none. The
+# model then names 34.5% of the new animals, against 19.5% with shuffled attributes.
 #
 # But of the paper's six rows, its best is our worst. GRE-METL + DEnc-ADec is 7 ± 4 points behind
 # the baseline, a network that is simply fine-tuned on the five shots. MAML and Meta-LSTM gain one
@@ -313,3 +313,7 @@ plots.beside_the_paper(mc.studies.recorded("animals"), table=4)
 # stand in for examples. Side information is also where labels leak. Ask of every input how you
 # would get it for a query whose answer you do not know, and then take the real evidence away and
 # see the score fall to chance.
+#
+# That is the last of the second paper's methods. [Chapter 16](16_learning_to_compare.ipynb) turns
+# to the rivals in both papers' tables, and begins with the nearest class mean that was so hard to
+# beat.

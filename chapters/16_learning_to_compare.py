@@ -1,10 +1,10 @@
 # %% [markdown]
 # # 16. Learning to compare
 #
-# **Can a network learn a new task without changing a single weight?** Every meta-learner so far
-# took gradient steps on the support set. But in chapter 1 you did nothing of the kind. You held the
-# query beside five drawings and picked the most similar. The nearest neighbour on pixels did the
-# same, and did it badly, because pixels are a poor place to compare. This chapter meta-learns a
+# **Can a network learn a new task without changing a single weight?** Nearly every meta-learner so
+# far took gradient steps on the support set. But in chapter 1 you did nothing of the kind. You held
+# the query beside five drawings and picked the most similar. The nearest neighbour on pixels did
+# the same, and did it badly, because pixels are a poor place to compare. This chapter meta-learns a
 # better place, and then adapting costs one forward pass.
 #
 # You will learn to
@@ -52,9 +52,10 @@ tasks = mc.tasks.omniglot_or_glyphs(ways=5, shots=2, queries=3)
 # ## One point for each class
 #
 # An **encoder** $f_\theta$ turns an image into a vector, its **embedding**. Ours is chapter 2's
-# four-block convolutional network without its head, and gives 32 numbers. *Prototypical Networks*
-# average the embeddings of each class's support examples $S_k$ into a **prototype** $c_k$, and
-# score a query $x$ by its distance from each:
+# four-block convolutional network without its **head**, the last layer. It halves the image by
+# pooling, not by its stride, and gives 32 numbers. *Prototypical Networks* average the embeddings
+# of each class's support examples $S_k$ into a **prototype** $c_k$, and score a query $x$ by its
+# distance from each:
 #
 # $$c_k = \frac{1}{|S_k|} \sum_{x_i \in S_k} f_\theta(x_i), \qquad p(y = k \mid x) =
 # \operatorname{softmax}_k\big({-\lVert f_\theta(x) - c_k \rVert^2}\big).$$
@@ -65,8 +66,9 @@ tasks = mc.tasks.omniglot_or_glyphs(ways=5, shots=2, queries=3)
 #
 # ### Exercise 16.1: Prototypes (6 minutes)
 #
-# Return the logits, as queries × classes. Both sets of embeddings have one row for each example.
-# The labels count from 0, in any order, and classes may differ in size.
+# This is exercise 1.2 on embeddings, with the distance squared. Return the logits, as queries ×
+# classes. Both sets of embeddings have one row for each example. The labels count from 0, in any
+# order, and classes may differ in size.
 
 
 # %%
@@ -109,18 +111,18 @@ plots.embeddings(spaces, labels, tasks.test.name)
 
 # %% [markdown]
 # Each panel flattens its space to the two directions in which these drawings differ the most, so
-# classes that touch here may lie apart in another direction. On the right, the classes have drawn
-# together. The encoder never saw *these* characters. What it learned is which differences between
-# two drawings are only handwriting.
+# classes that touch here may lie apart in another direction. On the right, each class has gathered
+# into a cluster. The encoder never saw *these* characters. What it learned is which differences
+# between two drawings are only handwriting.
 #
 # ## Is it training to compare that helps?
 #
 # Perhaps any network that has seen many characters would do. Two baselines test that. Both are
 # **pretrained**: they learn, as an ordinary classifier, to name all the training classes at once.
-# Then *nearest neighbours* gives a query the label of the most similar support embedding.
-# *Fine-tuning* adds a new head, and takes gradient steps on the support set. They get the same
-# episodes as their batches, so they see exactly the same images. The top bar is the nearest class
-# mean on bare pixels.
+# Then *nearest neighbours* gives a query the label of the most similar support embedding. (Chapter
+# 1's nearest neighbour had only pixels.) *Fine-tuning* adds a new head, and takes gradient steps on
+# the support set. They get the same episodes as their batches, so they see exactly the same images.
+# We train only the first here, and set it beside the nearest class mean on bare pixels.
 
 # %%
 classes = tasks.train.model_sizes["classes"]  # the outputs that pretraining needs
@@ -206,9 +208,9 @@ check("vote", vote)
 #
 # Every learner in this chapter is inductive: a query gets the same answer alone as among others. To
 # see how they differ, we give three of them a copy of the trained encoder, and a little more
-# training. A Relation Network needs larger feature maps, so it starts afresh. Their new parts
-# hardly get to train, so they may score below the prototypes. Do not rank the methods by these
-# runs.
+# training. The fourth, a Relation Network, needs larger feature maps, so it starts afresh. The new
+# parts hardly get to train, so they may score below the prototypes. Do not rank the methods by
+# these runs.
 
 # %%
 trained = prototypical.model
@@ -285,4 +287,7 @@ plots.beside_published(mc.studies.recorded("methods"), mc.papers.omniglot(), sho
 # a rule as simple as "nearest mean" is right. Try that first: it is cheap, it has nothing to tune
 # at test time, and it accepts any number of classes. Its price is that all it can ever do is
 # compare, in a space that was fixed before your task arrived. [Chapter 18](18_natural_images.ipynb)
-# shows what that costs.
+# takes it to images for which that space was not made.
+#
+# First, [chapter 17](17_remember_and_infer.ipynb) looks at other places where a learner can keep a
+# task.

@@ -5,7 +5,7 @@
 # Prototypical Networks in five points. There are other places: a memory that the network writes to,
 # the activations of a sequence model, a second set of weights, a probability distribution. Six
 # methods from the TAML paper's tables try those. We visit each for its one idea, and end with a map
-# of the whole course.
+# of the course's classifiers.
 #
 # You will learn to
 #
@@ -67,8 +67,9 @@ no_encoder = torch.nn.Flatten()
 #
 # ### Exercise 17.1: Late labels (4 minutes)
 #
-# From steps × features and steps × classes (one-hot), make the LSTM's inputs: each example,
-# followed by the label of the one before it. The first step gets zeros.
+# From steps × features and steps × classes (one-hot), make the LSTM's inputs, steps × (features +
+# classes). Each row is an example, joined to the label of the one before it. The first step gets
+# zeros for that label.
 
 
 # %%
@@ -93,8 +94,8 @@ check("late-labels", late_labels)
 # </details>
 #
 # The memory is a matrix $M$ with one row for each **slot**. At each step, each of a few **heads**
-# makes a key $k$ from the LSTM's output. It adds that key to the memory, and then reads by
-# attention:
+# (as on a tape recorder, not a network's last layer) makes a key $k$ from the LSTM's output. It
+# adds that key to the memory, and then reads by attention:
 #
 # $$M \leftarrow M + w^{\text{write}} k^\top, \qquad w^{\text{read}} = \operatorname{softmax} \beta
 # \cos(k, M), \qquad \text{what it reads} = M^\top w^{\text{read}}.$$
@@ -156,6 +157,10 @@ def draw_store(seen, slots):
 explore(draw_store, seen=slider(1, 30, 4), slots=slider(3, 6, 5))
 
 # %% [markdown]
+# Class 0 gets its second key when an example from its other cluster is nearest to a wrong one. Four
+# slots, one for each cluster, are enough. With three, each mistake evicts a key that will be needed
+# again.
+#
 # ## In activations, or in fast weights
 #
 # *SNAIL* has no memory but the sequence itself. It reads each support example with its label, and
@@ -193,8 +198,8 @@ plots.histories(curves)
 # about $c$ as possible.
 #
 # To classify, it forms one belief $p$ from each class's support set, and one belief $q$ from the
-# query alone. The answer is the class with the least **Kullback–Leibler divergence**, which for
-# Gaussians with independent coordinates is
+# query alone. The answer is the class with the least Kullback-Leibler divergence (chapter 3), which
+# for Gaussians with independent coordinates is
 #
 # $$\mathrm{KL}(p \,\|\, q) = \sum_j \left[ \ln\frac{\sigma_{q,j}}{\sigma_{p,j}} +
 # \frac{\sigma_{p,j}^2 + (\mu_{p,j} - \mu_{q,j})^2}{2\sigma_{q,j}^2} - \frac12 \right].$$
@@ -244,10 +249,10 @@ print(mc.evaluate(statistician, characters.test, episodes=100))
 # ## In a belief about the weights: LLAMA
 #
 # MAML's adapted weights are one guess. *LLAMA* asks how many *other* weights would have done nearly
-# as well. Near a minimum, a loss is a bowl with a curvature matrix $H$, and the volume of good
-# weights is proportional to $\det(H)^{-1/2}$. That bowl is a Gaussian belief about the weights,
-# with covariance $H^{-1}$. LLAMA adapts just as MAML does, but in training it adds $\eta \ln\det H$
-# to MAML's query loss, which favours wide bowls.
+# as well. Near a minimum, a loss is a bowl with a curvature matrix $H$ (chapter 2's Hessian, not an
+# entropy), and the volume of good weights is proportional to $\det(H)^{-1/2}$. That bowl is a
+# Gaussian belief about the weights, with covariance $H^{-1}$. LLAMA adapts just as MAML does, but
+# in training it adds $\eta \ln\det H$ to MAML's query loss, which favours wide bowls.
 #
 # For one layer of 576 inputs and 64 outputs, $H$ would have over a billion entries. **K-FAC**
 # approximates it by a Kronecker product $A \otimes G$ (each entry of $A$ times the whole of $G$),
@@ -289,11 +294,11 @@ plots.cost_map(recorded)
 #
 # The methods that compare are at the top. Most gradient-based ones have MAML's network, which
 # halves the image by its stride and not by pooling. That is cheaper, and may cost accuracy. LLAMA's
-# penalty makes training five times dearer. What makes adapting dear is taking many steps, as four
-# of the last five do. MAML reaches 95% with a wider network, a longer run and three steps at test
-# time, as the shipped one shows. Reptile and Meta-LSTM had the fewest steps, and GRE-METL divides
-# its steps among six pretraining runs. Their places say what a few untuned minutes buy, and not
-# what they can do.
+# penalty makes training five times dearer. What makes adapting dear is taking several gradient
+# steps, as four of the bottom five do. MAML reaches 95% with a wider network, a longer run and
+# three steps at test time, as the shipped one shows. Reptile and Meta-LSTM had the fewest steps,
+# and GRE-METL divides its steps among six pretraining runs. Their places say what a few untuned
+# minutes buy, and not what they can do.
 #
 # ## Where the papers and this chapter differ
 #
@@ -310,3 +315,5 @@ plots.cost_map(recorded)
 # of the learning algorithm the designer wrote, and how much the outer loop must find. On this task
 # and budget, meta-learning an embedding for a simple comparison wins. Before you pay for a general
 # method, make sure that your tasks need something that comparing cannot do.
+#
+# [Chapter 18](18_natural_images.ipynb) asks how much of this holds on photos.

@@ -8,7 +8,7 @@
 # | You have | Do | Section |
 # |---|---|---|
 # | A few classes of photos or drawings | Borrow a trained model | 1 |
-# | Dozens of classes or more, and new ones to come | Meta-train your own | 2 and 3 |
+# | Dozens of classes or more, and new ones to come | Meta-train your own, and compare | 2 and 3 |
 # | A few fixed classes, with many examples of each | Ordinary training | |
 #
 # You will learn to
@@ -83,10 +83,10 @@ answers = mc.classify(home / "examples", new, model="characters")
 plots.named_files(answers, "New built-in glyphs: the last two are of none of the four classes")
 
 # %% [markdown]
-# In a terminal, that is `metacourse classify examples new --model characters`. The model is chapter
-# 16's Prototypical Network, trained on 30 alphabets of Omniglot. For photos, leave `model` out. You
-# then get a ResNet that was pretrained on ImageNet, with class means on top; it downloads itself
-# once.
+# In a terminal, that is `metacourse classify examples new --model characters`. The model is a
+# Prototypical Network, as in chapter 16, that was trained on 30 alphabets of Omniglot. For photos,
+# leave `model` out. You then get a ResNet that was pretrained on ImageNet, with class means on top;
+# it downloads itself once.
 #
 # Look at the last two. They belong to no class, and still get one, perhaps with great confidence.
 # The probability means "*if* this is one of your classes, then which?" If strangers can turn up,
@@ -95,8 +95,9 @@ plots.named_files(answers, "New built-in glyphs: the last two are of none of the
 #
 # ### Exercise 20.1: Know when to pass (5 minutes)
 #
-# `probabilities` has each answer's, and `right` says whether it was right. Keep those at or above
-# `threshold`. Return the share that is kept, and the accuracy among those.
+# `probabilities` has one number for each answer, and `right` says whether that answer was right.
+# Keep the answers whose probability is at least `threshold`. Return the share that is kept, and the
+# accuracy among those.
 
 
 # %%
@@ -121,8 +122,8 @@ check("selective", selective)
 # </details>
 #
 # A borrowed model also brings its teacher's opinions. This one was taught that a turned character
-# is another character. How far can you turn a drawing before the answer changes? Does the
-# probability warn you first?
+# is another character. Try each of the four letters. How far can you turn it before the answer
+# changes? Does the probability warn you first?
 
 # %%
 characters = mc.pretrained("characters")
@@ -143,6 +144,10 @@ def draw_turned(letter, degrees):
 explore(draw_turned, letter=choice(range(4)), degrees=slider(0, 90, 20, step=5))
 
 # %% [markdown]
+# It depends on the letter. A round one can survive a quarter turn. Another passes through doubt,
+# and then lands in a wrong class as confidently as it sat in the right one. So a threshold catches
+# only some mistakes.
+#
 # ## 2. Many classes: train your own
 #
 # If your images are unlike anything that a public model has seen, and you have many classes of
@@ -166,7 +171,8 @@ plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in rivals.
 # %% [markdown]
 # Always draw this figure: the simplest method, the borrowed model, and yours, on the same episodes.
 # Training your own is worth it only if it beats both. Here it does not: it had 48 training classes,
-# and the borrowed model thousands of a similar kind.
+# and the borrowed model thousands of a similar kind. If you go on to try other settings, compare
+# them on `tasks.validation`, and keep the test for the end.
 #
 # A saved learner is a model for `classify` like any other. A Prototypical Network takes any number
 # of classes, whereas MAML's head fixes that number.
@@ -268,15 +274,19 @@ check("training-rows", training_rows)
 #
 # ## Where the papers and this chapter differ
 #
-# - Their protocol is transductive, and needs the queries in balanced batches. Your images come one
-#   at a time, so `classify` refuses such a learner.
-# - Their classes are equally large, and every query belongs to one. `classify` takes classes of any
-#   size, but it too has no answer "none of these".
-# - A model that was pretrained on ImageNet would be cheating on their benchmark. On your photos it
-#   is just good sense.
+# - The TAML paper follows MAML's protocol, which is transductive, and needs the queries in balanced
+#   batches. Your images come one at a time, so `classify` refuses such a learner.
+# - In the papers' episodes the classes are equally large, and every query belongs to one.
+#   `classify` takes classes of any size, but it too has no answer "none of these".
+# - A model that was pretrained on ImageNet would be cheating on mini-ImageNet. On your photos it is
+#   just good sense.
 #
 # ## Take-away
 #
 # Count your classes. With few, borrow an embedding and compare. With many, meta-train, hold out
 # whole classes, and keep the result only if it beats both the borrowed model and no learning at
 # all.
+#
+# That is the end of the course. For a method of your own, start from exercise 9.3 or
+# [the manual](../docs/learners.md), and test it as [chapter 1](01_few_shot_tasks.ipynb) taught: on
+# new classes, in pairs, with an interval.
