@@ -147,7 +147,8 @@ nearest
 # %% [markdown]
 # `evaluate` drew 600 episodes, adapted to each from nothing, and averaged the accuracy on their
 # queries. Pixels beat guessing, but they are far behind you: move a thin stroke a little to one
-# side and it no longer overlaps itself.
+# side and it no longer overlaps itself. (The ± is explained below. The last word, *inductive*, says
+# that each query was answered on its own; chapter 2 shows the alternative.)
 #
 # ### Exercise 1.2: A learner for more shots (6 minutes)
 #
@@ -229,7 +230,7 @@ plots.scores(results, chance=1 / 5)
 # reading a kind of writing that it has never met.)
 #
 # Now compare the third and fourth bars. They are *one* learner, and the higher bar is a false
-# promise: part of what it learned was to recognise those 50 characters and their drawings. Ordinary
+# promise: part of what it learned was to recognise those 50 classes and their drawings. Ordinary
 # machine learning holds out examples, which here would still leave the characters familiar.
 # Meta-learning promises to handle new classes, so it must **hold out classes**:
 #

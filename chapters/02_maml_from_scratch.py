@@ -59,7 +59,7 @@ waves = mc.tasks.sinusoids(shots=10, queries=10)
 # ## Two loops
 #
 # MAML asks exactly that. Call the starting weights $\theta$. For task $i$, the **inner loop** takes
-# a gradient step of size $\alpha$ on the support set:
+# a gradient step on the support set. Its size $\alpha$ is the **inner rate**, `inner_lr` in code:
 #
 # $$\theta_i' = \theta - \alpha\,\nabla L_i^{\text{support}}(\theta).$$
 #
@@ -175,8 +175,8 @@ explore(
 #
 # ## A gradient through a gradient
 #
-# What did `backward` compute? By the chain rule, with $\nabla^2$ for the matrix of second
-# derivatives (the Hessian) of the support loss at $\theta$,
+# What did `backward` compute? By the chain rule, with $I$ for the identity matrix and $\nabla^2$
+# for the matrix of second derivatives (the Hessian) of the support loss at $\theta$,
 #
 # $$\nabla_\theta\, L_i^{\text{query}}(\theta_i')
 #   = \underbrace{\big(I - \alpha\,\nabla^2 L_i^{\text{support}}(\theta)\big)}
@@ -355,11 +355,11 @@ errors = {
 plots.score_curves(step_counts, errors)
 
 # %% [markdown]
-# At zero steps MAML has no advantage, and first-order MAML is even worse than joint training.
-# Nobody scored those starting points, so nothing made them good. The error collapses at the first
-# step, the one that MAML was trained for, and goes on falling after it. Both cheaper methods also
-# find a start that adapts. To compare two of them, subtract their scores as in chapter 1; a
-# negative difference favours MAML.
+# At zero steps MAML is no better than joint training, and first-order MAML is worse. Nobody scored
+# those starting points, so nothing obliges them to be good. The error collapses at the first step,
+# the one that MAML was trained for, and goes on falling after it. Both cheaper methods also find a
+# start that adapts. To compare two of them, subtract their scores as in chapter 1; a negative
+# difference favours MAML.
 
 # %%
 for steps, ours, theirs in zip(step_counts, errors["MAML"], errors["Reptile"], strict=True):

@@ -377,8 +377,10 @@ plots.label_bias(study)
 #   after the step (`mc.MaxEntropy`).
 #
 # Beside accuracy we plot the **calibration error**. Sort the answers into ten bins by confidence,
-# and average the gap between confidence and accuracy over the answers. It is 0 if the answers given
-# at 80% are right 80% of the time, and so on for every bin.
+# the probability of the favourite label. In each bin take the gap between mean confidence and
+# accuracy, and average the gaps, weighted by the bins' sizes. It is 0 if the answers given at 80%
+# are right 80% of the time, and so on for every bin. Each row of the figures is a method minus
+# MAML, seed by seed, so MAML itself is the blue line.
 
 # %%
 rivals = ["MAML+L2", "zero head", "entropy TAML", "entropy maximisation"]
@@ -389,10 +391,10 @@ plots.comparison(mc.studies.recorded("shuffled-labels"), rivals, ["score", "cali
 
 # %% [markdown]
 # With fixed labels, the first half *alone* gains about twice as much as the whole term, and is the
-# best calibrated. Its tuning chose ten times the weight, $\lambda = 3$ against 0.3, and at that
-# strength the model does partly forget: with no inner step it gets 31% of its training queries
-# right, and MAML 55%. A plain L2 penalty gains nearly as much as the whole term. A zero head is no
-# substitute: it does a little worse than MAML.
+# best calibrated. Its tuning chose ten times the weight, $\lambda = 3$ against 0.3, and half the
+# inner rate. With those settings the model does partly forget: with no inner step it gets 31% of
+# its training queries right, and MAML 55%. A plain L2 penalty gains nearly as much as the whole
+# term. A zero head is no substitute: it does a little worse than MAML.
 #
 # With shuffled labels, a plain L2 penalty gains about as much as either entropy term. With only 200
 # classes to learn from, it may be that almost any restraint helps. And here the second half shows

@@ -143,7 +143,8 @@ check("theil", my_theil)
 # $$w_i = \frac{\partial T}{\partial \ell_i} = \frac{\ln r_i - T}{M\,\bar\ell}.$$
 #
 # Descent moves $\ell_i$ along $-w_i$, which we call the **push** on the task. A task with a large
-# share is pushed down, as we would hope. A task with a small one is pushed *up*.
+# share is pushed down, as we would hope. A task with a small one is pushed *up*, and the smaller
+# its share, the harder. The push changes sign at $\ln r_i = T$, somewhat above the mean.
 #
 # Here are five tasks. First lower the hardest one's loss, and watch the index and the curve. Then
 # put it back, and try this: **can you halve the index without helping any task?**
@@ -281,7 +282,8 @@ print(f"MAML: Theil {theil(losses[0]):.3f} = {between:.3f} between + {within:.3f
 #
 # We took the within part by subtraction, on trust. Compute $\sum_g s_g T_g$ directly. `groups`
 # holds a whole number for each task, and the groups may differ in size. Then try your function on
-# `losses[0]` and `groups`: it should give the number above.
+# `losses[0]`, the 2,000 initial losses at $\lambda = 0$, and `groups`: it should give the within
+# part above.
 
 
 # %%
@@ -322,9 +324,9 @@ plots.theil_parts(parts, losses, groups)
 # On the left, a success. At $\lambda = 1$ the index falls, and most of the fall is between the
 # bands. At $\lambda = 10$ hardly any inequality is left.
 #
-# On the right, the bill. At $\lambda = 1$ the low waves got much worse, and the tall ones hardly
-# any better, if at all. At $\lambda = 10$ *every* band is worse off than MAML's worst. The training
-# logs show it too, provided that you look at `history.initial_loss` beside `history.index`.
+# On the right, the bill. At $\lambda = 1$ the low waves got much worse, and the tall ones changed
+# little. At $\lambda = 10$ *every* band is worse off than MAML's worst. The training logs show it
+# too, provided that you look at `history.initial_loss` beside `history.index`.
 
 # %%
 grid = torch.linspace(-5, 5, 200)[:, None]
@@ -365,7 +367,7 @@ for weight, score in scores.items():
 # 3. **Pairs.** For each seed the methods share their episodes, so we subtract MAML's score seed by
 #    seed. An interval that covers 0 is not a finding.
 #
-# Chapter 3's two controls run too, the L2 penalty and the zero head, in case any restraint would
+# Two of chapter 3's rivals run too, the L2 penalty and the zero head, in case any restraint would
 # do. These results are recorded. `metacourse study sinusoids` repeats them, in about an hour of one
 # core.
 
@@ -436,5 +438,5 @@ starts_in(on_characters)
 # mean initial loss beside it. In our studies, tuning kept the term weak, and we found no gain that
 # we could credit to equality.
 #
-# Theil pushed hardest on the easiest task. Would an index that watches the hard tasks do better?
-# [Chapter 5](05_generalized_entropy.ipynb) has a dial for that.
+# Among our five tasks, Theil pushed hardest on the easiest. Would an index that watches the hard
+# tasks do better? [Chapter 5](05_generalized_entropy.ipynb) has a dial for that.

@@ -88,8 +88,9 @@ plots.order_verdicts(one_easy, one_hard)
 # | 1 | the mean of $r_i \ln r_i$ | the Theil index |
 # | 2 | half the mean of $(r_i - 1)^2$ | half the squared coefficient of variation |
 #
-# The first two are chapter 3's two divergences again. With $p$ for the tasks' fractions of the
-# total loss and $u$ for equal fractions, they are $\mathrm{KL}(u \,\|\, p)$ and
+# The *coefficient of variation* is the losses' standard deviation divided by their mean. The first
+# two rows are chapter 3's two divergences again. With $p$ for the tasks' fractions of the total
+# loss and $u$ for equal fractions, they are $\mathrm{KL}(u \,\|\, p)$ and
 # $\mathrm{KL}(p \,\|\, u)$.
 #
 # ### Exercise 5.1: The whole dial (6 minutes)
@@ -341,8 +342,8 @@ for name, learner in {"MAML": maml, "GE(-1)": learners[-1], "GE(3)": learners[3]
 # ## Does the order matter in the end?
 #
 # Chapter 4's recorded studies also hold orders 0 and 2, tuned in the same way. These are ordinary
-# waves, with no amplitude for an input. If a high order looked after the hard tasks, GE(2) would
-# stand out in the worst tenth.
+# waves, with no amplitude for an input. If raising the order helped the hard tasks, GE(2) would
+# lead the three in the worst tenth.
 
 # %%
 orders = ["GE(0)", "Theil", "GE(2)"]
@@ -403,7 +404,8 @@ plots.comparison(mc.studies.recorded("fixed-labels"), orders, ["score", "worst_t
 #
 # Generalized entropy is one formula with a dial. Low orders watch the easy tasks, high orders the
 # hard ones, and Theil lies between. But what an index watches is not what training moves. Where the
-# hard tasks cannot be helped, every order lowers its index by making the easy ones worse.
+# hard tasks cannot be helped, a high order lowers its index as a low one does, by making the easy
+# ones worse.
 #
 # A GE of 0.3 has no everyday meaning. [Chapter 6](06_atkinson.ipynb) turns the lower part of the
 # dial into an index that has one.

@@ -196,8 +196,8 @@ print("ratio of the gradients:", slopes / slopes_of_ge)
 print(f"1 - A = {1 - mc.inequality.atkinson(example, 1):.4f}")
 
 # %% [markdown]
-# So training with Atkinson is training with GE(0), under a $\lambda$ that eases off on very unequal
-# batches. Keep that prediction for the end of the chapter.
+# So training with Atkinson at $\varepsilon = 1$ is training with GE(0), under a $\lambda$ that
+# eases off on very unequal batches. Keep that prediction for the end of the chapter.
 #
 # ## Who is poor here?
 #
@@ -295,8 +295,8 @@ check("cheat", cheat)
 #
 # A regression network can raise its losses without limit, by shifting its curve. What does a
 # classifier do? We return to chapter 3's fixed labels, where the initial model memorises its
-# classes. Its losses differ only a little from episode to episode, as chapter 4 found, so it takes
-# a large $\lambda$ to matter. We train a small network five times from the same weights, at ever
+# classes. Its losses are far more equal than those of the waves, as chapter 4 found, so it takes a
+# large $\lambda$ to matter. We train a small network five times from the same weights, at ever
 # higher $\lambda$. The first run is plain MAML.
 
 # %%
@@ -338,9 +338,9 @@ plots.weight_sweep(initial, scores, ways=5)
 
 # %% [markdown]
 # Each dot on the left is a task. The cloud tightens, as we asked. But it tightens *upwards*: the
-# easy tasks are dragged up to the hard ones, until all sit near $\ln 5$, the loss of knowing
-# nothing. On the right, a moderate $\lambda$ does little harm and may help; the largest is ruinous.
-# The most equal model of the five is the worst.
+# easy tasks rise much further than the hard ones fall, until all sit near $\ln 5$, the loss of
+# knowing nothing. On the right, a moderate $\lambda$ does little harm and may help; the largest is
+# ruinous. The most equal model of the five is the worst.
 #
 # Why $\ln 5$? Every episode has one query for each label. So a network that ignores the image, and
 # gives one fixed prediction $p$, has the same loss on all of them: chapter 3's
@@ -360,8 +360,9 @@ plots.levelling_down(initial, muted, f"Initial models on {tasks.train.name}")
 
 # %% [markdown]
 # A model that had learned to treat its tasks alike, and stayed as good, would lie straight below
-# $\lambda = 0$. Ours go down *and to the right*, never far from the blue curve. Most of the
-# equality that these runs bought was available at the same price from a volume knob.
+# $\lambda = 0$. Ours go down *and to the right*, as the blue curve does. A run that lies below the
+# curve found some equality of its own. But most of the equality that these runs bought was
+# available at the same price from a volume knob.
 #
 # That need not make the term useless. With fixed labels, a low initial loss *is* the memorising
 # that we wanted to discourage, and turning it down is just what chapter 3's entropy term did. But
@@ -387,7 +388,7 @@ plots.comparison(study, ["GE(0)", "Atkinson"], ["score", "initial_theil", "initi
 # slight one. No gain in accuracy shows either, for both intervals on the left cover 0.
 #
 # And our prediction, that the two are one method? We can subtract them seed by seed, in all three
-# recorded studies. `metacourse study NAME` repeats one.
+# studies that hold both. `metacourse study NAME` repeats one.
 
 # %%
 for name in ["fixed-labels", "shuffled-labels", "sinusoids"]:
@@ -420,5 +421,5 @@ for name in ["fixed-labels", "shuffled-labels", "sinusoids"]:
 # network takes the offer. At the $\lambda$ that validation chose, it showed neither that harm nor a
 # gain. Never report an index without the mean beside it.
 #
-# All our indices so far are smooth, and their push fades as the losses draw together. That of
-# [chapter 7](07_gini.ipynb) never lets go.
+# All our indices so far are smooth, and their push fades as the losses draw together. The Gini
+# index of [chapter 7](07_gini.ipynb) never lets go.

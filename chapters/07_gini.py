@@ -278,8 +278,8 @@ explore(
 #
 # This course has tasks of both kinds. Waves really differ: a tall one has many times the initial
 # loss of a flat one. Characters with shuffled labels do not: as chapter 3 proved, no initial model
-# can know their answers, and every loss is near $\ln 5$. We train plain MAML on each, and test the
-# rule of thumb on its initial losses.
+# can know their answers, and unless it has loud opinions, every loss is near $\ln 5$. We train
+# plain MAML on each, and test the rule of thumb on its initial losses.
 
 # %%
 waves = mc.tasks.sinusoids(shots=10, queries=10)
@@ -340,8 +340,8 @@ plots.lorenz_gaps(initial)
 
 # %% [markdown]
 # On the left, the two penalties flatten the arch by a similar amount, and both pay as chapter 6
-# said they would, with a higher mean loss. On the right, Theil finds the tasks nearly equal already
-# and changes little, while Gini keeps pressing.
+# said they would, with a higher mean loss. On the right, where the tasks are nearly equal already,
+# Theil eases off sooner, and Gini flattens the arch further.
 #
 # But pressing on what? With shuffled labels, an episode's initial loss is low when the labels
 # happened to fall the way that the model leans. The ranking is a lottery, drawn afresh at each
@@ -387,8 +387,8 @@ shown[columns].fillna("")
 # %% [markdown]
 # On this coarse grid the two indices chose the same $\lambda$ each time, which leaves Gini much
 # nearer to its cliff on characters. On waves and with shuffled labels, Gini's difference from MAML
-# has an interval that covers 0. (Theil shows a small gain on waves, but not against the study's
-# control, MAML at Theil's own inner rate.)
+# has an interval that covers 0. (Theil shows a small gain in mean error on waves, but not against
+# chapter 5's control, MAML at Theil's own inner rate.)
 #
 # With fixed labels Gini is ahead by 0.7 ± 0.3 points, where Theil shows no gain. That would fit our
 # story, since Gini pushes much the harder when the losses are this close; it also raised the mean

@@ -81,8 +81,8 @@ plots.transfer(path, indices)
 # $$V = \frac1M \sum_{i=1}^{M} (\ln \ell_i - \ln g)^2,
 #   \qquad \ln g = \frac1M \sum_{i=1}^{M} \ln \ell_i.$$
 #
-# Here $g$ is the geometric mean of the losses. $V$ is 0 for equal losses and has no upper limit,
-# and it counts half of $g$ as just as far off as twice $g$.
+# Here $g$ is the geometric mean of the losses, chapter 6's $x_e$ at aversion 1. $V$ is 0 for equal
+# losses and has no upper limit, and it counts half of $g$ as just as far off as twice $g$.
 #
 # ### Exercise 8.1: Variance of logarithms (4 minutes)
 #
@@ -222,10 +222,11 @@ for name, term in {"MAML": None, "with V": mc.Inequality(indices["variance of lo
 # $$r^c \approx 1 + c\,d + \tfrac12 c(c-1)\,d^2, \qquad \ln r \approx d - \tfrac12 d^2.$$
 #
 # The $d_i$ average to zero, so the linear terms vanish from every mean, and the order $c$ cancels
-# against the $c(c-1)$ in the definition of generalized entropy. What is left is
+# against the $c(c-1)$ in the definition of generalized entropy. With $A_\varepsilon$ for Atkinson's
+# index, what is left is
 #
 # $$\mathrm{GE}(c) \approx \frac v2 \;\text{ for every } c, \qquad
-#   \text{Atkinson}(\varepsilon) \approx \varepsilon\,\frac v2, \qquad V \approx v.$$
+#   A_\varepsilon \approx \varepsilon\,\frac v2, \qquad V \approx v.$$
 #
 # Only Gini escapes: its absolute values make it grow like $\sqrt v$. To test this, take 25 evenly
 # spaced quantiles of MAML's initial losses, and make a nearly equal batch from them by adding a
@@ -259,9 +260,10 @@ plots.push_profiles(batches, indices)
 #
 # ## All of them, measured
 #
-# Here are the course's three recorded studies in full. Every method had seven tries on validation
-# to pick its inner rate and its $\lambda$, and was then trained with new seeds and tested on shared
-# episodes. `metacourse study NAME` repeats one; those on Omniglot take hours on a laptop.
+# Here, in full, are the three recorded studies that chapters 3 to 7 drew on. Every method had seven
+# tries on validation to pick its inner rate and its $\lambda$, and was then trained with new seeds
+# and tested on shared episodes. `metacourse study NAME` repeats one; those on Omniglot take hours
+# on a laptop.
 
 # %%
 studies = {n: mc.studies.recorded(n) for n in ["sinusoids", "fixed-labels", "shuffled-labels"]}
@@ -298,7 +300,8 @@ plots.comparison(studies["shuffled-labels"], measures=measures)
 #
 # Those two figures hold sixty intervals. Each has a 5% chance of missing the truth, so about three
 # would exclude 0 even if no method did anything. The simplest guard, *Bonferroni's correction*,
-# shares the 5% out among the methods of a study. Which differences in the mean score survive it?
+# shares the 5% out among the methods of a study. Which differences in the mean score survive it? A
+# loss counts too, like the zero head's.
 
 # %%
 for name, recorded in studies.items():
@@ -356,9 +359,10 @@ check("own-index", my_index)
 # </details>
 #
 # A study is a TOML file or, as here, a dictionary, and `own` supplies the names that the library
-# does not know. Until you put `my_index` in its place, the entrant is a soft maximum of the shares,
-# which watches the hardest tasks as $V$ does not. The runs go to a temporary folder; name a lasting
-# one, and a second call repeats only what has changed.
+# does not know. **To enter your index, write `own={"entrant": my_index}` below.** Until you do, the
+# row "your index" is a soft maximum of the shares, which watches the hardest tasks as $V$ does not.
+# The runs go to a temporary folder; name a lasting one, and a second call repeats only what has
+# changed.
 
 
 # %%

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 9. Learned update rules: Meta-SGD and Meta-LSTM
 #
-# **If the starting point can be learned, why not the step?** Every learner so far has adapted by
+# **If the starting point can be learned, why not the step?** Every network so far has adapted by
 # plain gradient descent, with one step size that we chose. Here the outer loop gets to design the
 # update as well. We open up two such learners to see what they came up with, and then you build a
 # third.
@@ -140,7 +140,9 @@ check("best-rates", best_rates)
 #
 # The objective is still MAML's. The query loss depends on $\alpha$ through $\theta_i'$, so the
 # outer loop learns both at once. `mc.MAML` takes each inner step by calling its method `update`,
-# and that is all that we need to replace.
+# and that is all that we need to replace. It gets the weights and their slopes by name, and also
+# the support loss and a `memory`, which only Meta-LSTM will need. `self.theta()` lists the starting
+# weights.
 
 
 # %%
@@ -448,7 +450,7 @@ plots.comparison(on_characters, measures=["score", "calibration_error", "initial
 # is 9 further behind. Perhaps its steps are just too short: in tuning, at $\alpha = 0.3$, the
 # control memorised as much and scored as badly.
 #
-# To judge Theil, compare each rule with itself:
+# To judge Theil, compare each rule with itself. Accuracy is a fraction here, so 0.01 is one point.
 
 # %%
 for study in (on_waves, on_characters):
@@ -470,10 +472,11 @@ for study in (on_waves, on_characters):
 # 11, where a uniform guess would score 1.6. The start is now at chance, and confidently wrong on
 # every task alike. This is equality bought by getting worse, and for once it pays, probably because
 # a start that bad can no longer answer from memory, so the rule has to learn to use the support
-# set. The constant gates arrive at just as bad a start with no index at all, so Theil mostly brings
-# Meta-LSTM to where they already were. It ends only two points ahead of them, and five behind MAML.
-# Our Meta-LSTM is small and briefly trained. Its tuned rates are also at the top of their range, so
-# this does not show what the method can do at its best.
+# set. The first-order control arrives at just as bad a start with no index at all, so Theil mostly
+# brings Meta-LSTM to where the control already was. It ends only two points ahead of it, and five
+# behind MAML. Nor does forgetting always pay: Theil makes Meta-SGD's start forget much too, to no
+# gain. Our Meta-LSTM is small and briefly trained. Its tuned rates are also at the top of their
+# range, so this does not show what the method can do at its best.
 #
 # ## Where the papers and this chapter differ
 #
@@ -498,4 +501,5 @@ for study in (on_waves, on_characters):
 # Meta-LSTM did in neither. TAML fits on top of any rule that has an initial model, and it helped
 # the one whose start leaned most on memory.
 #
-# [Chapter 10](10_policy_gradient_to_maml_trpo.ipynb) leaves labelled examples behind.
+# [Chapter 10](10_policy_gradient_to_maml_trpo.ipynb) leaves labelled examples behind, and takes
+# MAML to an agent that must learn from rewards.
