@@ -10,12 +10,15 @@ from dataclasses import replace
 from functools import partial
 
 import metacourse as mc
+from metacourse.atomic import write_atomically
 from metacourse.studies.definition import shipped_studies
 from metacourse.studies.report import RESULTS_FILE
 from tools.characters import ship_characters
+from tools.costs import record_costs
 from tools.experiment import Logbook, Settings
 from tools.pairs import ROOT
 from tools.policy import ship_policy
+from tools.replication import write_page
 from tools.transfer import record_transfer
 
 CHECKPOINTS = ROOT / "data" / "checkpoints"
@@ -43,12 +46,15 @@ RECIPES: dict[str, Callable[[Logbook], None]] = {
     "omniglot-maml": partial(ship, SHIPPED),
     "omniglot-entropy": partial(ship, replace(SHIPPED, entropy=0.1)),
 }
+DERIVED = {"costs": record_costs, "replication": write_page}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="+", choices=[*RECIPES, POLICY, TRANSFER, CHARACTERS, *shipped_studies()]
+        "names",
+        nargs="+",
+        choices=[*RECIPES, POLICY, TRANSFER, CHARACTERS, *DERIVED, *shipped_studies()],
     )
     parser.add_argument("--afresh", action="store_true", help="first delete what is stored")
     options = parser.parse_args()
@@ -62,6 +68,8 @@ def main() -> None:
             shutil.rmtree(scratch, ignore_errors=True)
         if name in RECIPES:
             RECIPES[name](Logbook(results, scratch))
+        elif name in DERIVED:
+            DERIVED[name]()
         elif name == POLICY:
             ship_policy(results, scratch, CHECKPOINTS / f"{name}.safetensors")
         elif name == CHARACTERS:
@@ -70,7 +78,7 @@ def main() -> None:
             record_transfer(results)
         else:
             print(mc.studies.run(name, scratch))
-            shutil.copyfile(scratch / RESULTS_FILE, results)
+            write_atomically(results, (scratch / RESULTS_FILE).read_bytes())
 
 
 if __name__ == "__main__":

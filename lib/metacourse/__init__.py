@@ -1,6 +1,17 @@
 """The library of a course on meta-learning: tasks, learners, regularizers and one loop."""
 
-from metacourse import gre_metl, inequality, models, papers, ranking, results, rl, studies, tasks
+from metacourse import (
+    gre_metl,
+    inequality,
+    models,
+    papers,
+    ranking,
+    replication,
+    results,
+    rl,
+    studies,
+    tasks,
+)
 from metacourse.classifying import classify
 from metacourse.learners import (
     LLAMA,
@@ -87,6 +98,7 @@ __all__ = [
     "papers",
     "pretrained",
     "ranking",
+    "replication",
     "results",
     "rl",
     "save",

@@ -19,6 +19,7 @@ from metacourse.datasets import (
     read_omniglot,
 )
 from metacourse.datasets.cifar import read_cifar100
+from metacourse.datasets.download import copy_from_cache
 from metacourse.studies.definition import shipped_studies
 
 
@@ -40,11 +41,11 @@ def _download_cifar100() -> str:
     return f"{len(read_cifar100().images):,} images"
 
 
-DOWNLOADS = {
-    "cifar100": _download_cifar100,
-    "omniglot": _download_omniglot,
-    "clinc150": _download_clinc150,
-    "awa2": _download_awa2,
+DOWNLOADS = {  # each set's folder, and what fills it
+    "cifar100": ("cifar100", _download_cifar100),
+    "omniglot": ("omniglot", _download_omniglot),
+    "clinc150": ("clinc150", _download_clinc150),
+    "awa2": ("awa", _download_awa2),
 }
 FOR_CHAPTERS = ("omniglot", "clinc150")
 
@@ -54,7 +55,9 @@ def _download(arguments: argparse.Namespace) -> None:
         if name not in DOWNLOADS:
             raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(DOWNLOADS)}.")
     for name in arguments.names or FOR_CHAPTERS:
-        print(f"{name}: {DOWNLOADS[name]()}")
+        folder, fill = DOWNLOADS[name]
+        copy_from_cache(folder)
+        print(f"{name}: {fill()}")
 
 
 def _study(arguments: argparse.Namespace) -> None:
@@ -62,7 +65,7 @@ def _study(arguments: argparse.Namespace) -> None:
     for path in arguments.own:
         sys.path.insert(0, str(path.resolve().parent))  # as for a script: it may import neighbours
         own |= {k: v for k, v in runpy.run_path(str(path)).items() if not k.startswith("_")}
-    names = "folder", "workers", "device", "compile", "scheduler"
+    names = "folder", "methods", "workers", "device", "compile", "scheduler"
     options = {name: vars(arguments)[name] for name in names}
     print(studies.run(arguments.study, own=own, **options))
 
@@ -113,6 +116,13 @@ def _parser() -> argparse.ArgumentParser:
         "study", metavar="NAME_OR_FILE", help=f"a TOML file, or {', '.join(shipped_studies())}"
     )
     study.add_argument("--folder", help="where runs are stored (default: study-results/NAME)")
+    study.add_argument(
+        "--method",
+        action="append",
+        dest="methods",
+        metavar="NAME",
+        help="run only this method; may be repeated (default: all)",
+    )
     study.add_argument(
         "--own",
         action="append",

@@ -30,6 +30,25 @@ def test_a_grid_gives_each_method_every_cell_and_a_method_has_the_last_word():
     assert [arm.weights for arm in study.arms[:2]] == [[], [0.1, 1]]
 
 
+def test_a_grid_of_tables_changes_their_keys_together():
+    grid = {"data": [{"shots": 1, "queries": 2}, {"shots": 5, "queries": 6}]}
+    cells = [arm.cell for arm in read_study(TINY | {"grid": grid, "methods": {"a": {}}}).arms]
+    assert cells == [{"data.shots": 1, "data.queries": 2}, {"data.shots": 5, "data.queries": 6}]
+
+
+def test_a_method_alone_keeps_the_tries_of_the_whole_study():
+    study = read_study(TINY | {"methods": {"plain": {}, "gini": {"regularizer": "gini"}}})
+    alone = study.only(["plain"])
+    assert (alone.arms, alone.tries) == (study.arms[:1], 3)
+    for wrong, message in [
+        (["plane"], "Did you mean 'plain'"),
+        ("plain", "a list"),
+        ([], "a list"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            study.only(wrong)
+
+
 def test_a_method_may_fix_what_others_tune():
     methods = {"a": {"learner": {"inner_lr": 0.3}}, "b": {"tuning": {"inner_lr": []}}, "c": {}}
     arms = read_study(TINY | {"methods": methods}).arms
@@ -48,6 +67,7 @@ def method(**tables):
         ({"tuning": {"inner_rl": [1]}}, "'inner_rl'. Did you mean 'inner_lr'"),
         ({"grid": {"dat": {"shots": [1]}}}, "'dat'. Did you mean 'data'"),
         ({"grid": {"data": {"shots": 1}}}, "grid.data.shots must be a list"),
+        ({"grid": {"data": [{"shots": 1}, {"queries": 2}]}}, "must have the same keys"),
         ({"data": {"name": "sinusoids", "shot": 3}}, "'shot'. Did you mean 'shots'"),
         ({"data": "Sinusoids"}, "'Sinusoids'. Did you mean 'sinusoids'"),
         ({"data": "os.system"}, "Unknown data.name"),

@@ -4,9 +4,8 @@ import itertools
 import json
 import math
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,16 +45,22 @@ class Study:
     episodes: int
     adaptation_steps: int | None  # to which a policy is measured
     arms: list[Arm]  # in each cell, the first is the baseline
+    tries: int  # the runs on validation that each arm is due: as many as the largest search needs
 
-    @cached_property
-    def tries(self) -> int:
-        """How many runs on validation each arm is due: as many as the largest search needs."""
-        sizes = [max(1, len(arm.inner_lrs)) + max(0, len(arm.weights) - 1) for arm in self.arms]
-        return max(sizes) if max(sizes) > 1 else 0
+    def only(self, methods: Collection[str]) -> "Study":
+        """Just these methods, with the runs that they would have in the whole study."""
+        known = [*dict.fromkeys(arm.method for arm in self.arms)]
+        if isinstance(methods, str) or not methods:
+            raise ValueError(f"methods must be a list of names, such as {known[:1]}.")
+        check_names(methods, known, "method")
+        return replace(self, arms=[arm for arm in self.arms if arm.method in methods])
 
 
 def shipped_studies() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(shipped_path("studies").glob("*.toml"))}
+    """Those at a CPU's size, which have recorded results, and then those at the papers' size."""
+    folder = shipped_path("studies")
+    paths = [*sorted(folder.glob("*.toml")), *sorted(folder.glob("paper-size/*.toml"))]
+    return {path.stem: path for path in paths}
 
 
 def read_study(source: Source) -> Study:
@@ -113,7 +118,8 @@ def _study(tables: dict[str, Any], name: str) -> Study:
         _check_list(f"grid.{key}", values)
     seeds = positive("seeds", tables.get("seeds", 5))
     _check_size(math.prod(map(len, grid.values())) * len(methods) * seeds)
-    cells = [dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values())]
+    axes = [_axis(key, values) for key, values in grid.items()]
+    cells = [{k: v for x in each for k, v in x.items()} for each in itertools.product(*axes)]
     tested = range(1, seeds + 1)
     arms = [_arm(name, cell, shared, changes[name], tested) for cell in cells for name in methods]
     if one_of("resplit", tables.get("resplit", False), False, True):
@@ -121,9 +127,21 @@ def _study(tables: dict[str, Any], name: str) -> Study:
     episodes = positive("episodes", tables.get("episodes", 600))
     updates = tables.get("adaptation_steps")
     updates = None if updates is None else whole("adaptation_steps", updates)
-    study = Study(name, str(tables.get("title", name)), seeds, episodes, updates, arms)
-    _check_size(sum(study.tries + len(arm.seeds) for arm in arms))
-    return study
+    most = max(max(1, len(arm.inner_lrs)) + max(0, len(arm.weights) - 1) for arm in arms)
+    tries = most if most > 1 else 0
+    _check_size(sum(tries + len(arm.seeds) for arm in arms))
+    return Study(name, str(tables.get("title", name)), seeds, episodes, updates, arms, tries)
+
+
+def _axis(key: str, values: list[Any]) -> list[Settings]:
+    """One list of the grid. In place of names it may hold tables, whose keys go together."""
+    table, _, name = key.partition(".")
+    if name != "name":
+        return [{key: value} for value in values]
+    choices = [dict(_entries({table: value})) for value in values]
+    if any(choice.keys() != choices[0].keys() for choice in choices):
+        raise ValueError(f"Every table in grid.{table} must have the same keys.")
+    return choices
 
 
 def _one_for_each_split(arm: Arm) -> Iterator[Arm]:

@@ -1,7 +1,7 @@
 """Running a whole study."""
 
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Collection, Generator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +23,7 @@ def run(
     study: Source,
     folder: PathLike | None = None,
     *,
+    methods: Collection[str] | None = None,
     own: Own | None = None,
     workers: int | None = None,
     device: Device | None = None,
@@ -35,6 +36,7 @@ def run(
     Args:
         study: A TOML file, the name of one of the course's studies, or a dictionary.
         folder: Where runs are stored; by default `study-results/NAME`.
+        methods: The names of those to run; by default all.
         own: Your own indices, regularizers, learners, models, losses and tasks, by the names that
             the study uses for them.
         workers: Processes; by default one for each GPU, or else for each core.
@@ -45,7 +47,7 @@ def run(
 
     if scheduler and workers is not None:
         raise ValueError("A cluster has its own workers. Give a scheduler or workers, not both.")
-    plan = read_study(study)
+    plan = read_study(study) if methods is None else read_study(study).only(methods)
     store = Store(Path(folder or Path("study-results", plan.name)).expanduser().absolute())
     laboratory = Laboratory(plan, own or {}, store, compile)
     with (
