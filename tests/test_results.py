@@ -11,15 +11,10 @@ from metacourse.studies.definition import read_study, shipped_studies
 from metacourse.studies.laboratory import Laboratory
 from metacourse.studies.store import Store
 from metacourse.studies.tuning import Request
+from tests.stand_ins import STAND_INS
 from tools.record import RECIPES
 
-STAND_INS = {
-    "omniglot": mc.tasks.glyphs,
-    "mini_imagenet": lambda size, augment=0, **options: mc.tasks.emblems(size=16, **options),
-    "intents": mc.tasks.generated_intents,
-    "letor": lambda source, split: mc.tasks.generated_intents(split=split),
-    "animals": lambda source, **options: mc.tasks.animals(source="generated", **options),
-}
+RECORDED = [name for name, path in shipped_studies().items() if path.parent.name == "studies"]
 SHIPPED = ["omniglot-maml", "omniglot-entropy"]
 
 
@@ -30,7 +25,7 @@ class Replay:
         self.path, self.records, self.asked = folder / f"{name}.json", recorded(name), []
 
     def run(self, settings, ship_to=None):
-        (record,) = (each for each in self.records if each["settings"] == vars(settings))
+        (record,) = (each for each in self.records if settings.made(each))
         self.asked.append(record)
         return record
 
@@ -43,7 +38,7 @@ def test_each_result_holds_exactly_the_runs_of_its_recipe(name, tmp_path):
     assert {record["validation"]["data"] for record in logbook.records} == {"Omniglot, validation"}
 
 
-@pytest.mark.parametrize("name", shipped_studies())
+@pytest.mark.parametrize("name", RECORDED)
 def test_each_study_holds_exactly_the_runs_that_its_file_asks_for(name, tmp_path):
     study, records = read_study(name), iter(recorded(name))
     laboratory = Laboratory(study, STAND_INS, Store(tmp_path), None)

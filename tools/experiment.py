@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 
@@ -26,12 +26,12 @@ class Settings:
     transductive: bool = False
     entropy: float = 0.0
     filters: int = 64
-    pooled: bool = False
     training_queries: int = 1
-    labels: Literal["shuffled", "fixed"] = "shuffled"
-    train_classes: int | None = None
     seed: int = 0
     compile: bool = True
+
+    def made(self, record: Record) -> bool:
+        return asdict(self).items() <= record["settings"].items()
 
 
 class Logbook:
@@ -42,7 +42,7 @@ class Logbook:
 
     def run(self, settings: Settings, ship_to: Path | None = None) -> Record:
         stored = read_results(self.path) if self.path.exists() else []
-        record = next((each for each in stored if each["settings"] == asdict(settings)), None)
+        record = next((each for each in stored if settings.made(each)), None)
         if record is None or (ship_to and not ship_to.exists()):
             record = self._measure(settings, ship_to)
             write_results(self.path, [record])
@@ -51,11 +51,7 @@ class Logbook:
     def _measure(self, settings: Settings, ship_to: Path | None) -> Record:
         print(settings, flush=True)
         held_out: Splits = self.data()
-        train: Tasks = self.data(
-            queries=settings.training_queries,
-            labels=settings.labels,
-            train_classes=settings.train_classes,
-        ).train
+        train: Tasks = self.data(queries=settings.training_queries).train
         learner = self._train(settings, train)
         if ship_to:
             mc.save(learner, ship_to)
@@ -72,7 +68,7 @@ class Logbook:
     def _train(self, settings: Settings, tasks: Tasks) -> mc.MAML:
         torch.manual_seed(settings.seed)
         learner = mc.MAML(
-            mc.models.Conv4(5, settings.filters, settings.pooled),
+            mc.models.Conv4(5, settings.filters),
             settings.inner_lr,
             test_steps=settings.test_steps,
             transductive=settings.transductive,

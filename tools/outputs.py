@@ -9,7 +9,7 @@ from tools.pairs import code_cells
 
 _REDRAWN_LINE = re.compile(r"^.*\r(?!\n).*\n?", re.MULTILINE)  # a text progress bar
 _UNWANTED_TEXT = {
-    "was made on the stand-in data": re.compile("stand-in for (Omniglot|CLINC150)"),
+    "was made on the stand-in data": re.compile("stand-in for (Omniglot|CLINC150|mini-ImageNet)"),
     "shows a path": re.compile(r"(?<![^\s'\"(=])(/[\w.-]+){2,}|\b[A-Z]:\\"),
     "shows a memory address": re.compile(r" at 0x[0-9a-fA-F]+"),
 }

@@ -10,6 +10,8 @@ import nbformat
 from jupytext.config import load_jupytext_configuration_file
 from nbformat import NotebookNode
 
+from metacourse.atomic import write_atomically
+
 ROOT = Path(__file__).resolve().parent.parent
 BADGE, SET_UP = "badge", "set-up"  # the tags of the two cells that tools.stamp writes
 
@@ -65,9 +67,7 @@ def write_stored(chapter: Path, notebook: NotebookNode) -> None:
 
 def write_text(path: Path, text: str) -> None:
     """Replace a file all at once, so that an interruption cannot leave half of it."""
-    draft = path.with_name(f"{path.name}.part")
-    draft.write_text(text, encoding="utf-8", newline="\n")
-    draft.replace(path)
+    write_atomically(path, text.encode())
 
 
 def code_cells(notebook: NotebookNode) -> list[NotebookNode]:

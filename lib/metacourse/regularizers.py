@@ -9,7 +9,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from metacourse.checks import non_negative
+from metacourse.checks import non_negative, one_of
 from metacourse.learners import Learner, Outcome, Predictor
 from metacourse.learners.losses import checked_loss
 from metacourse.tasks import Episodes
@@ -45,7 +45,12 @@ class Adaptation:
 
     def __init__(self, learner: Learner, episode: Episodes, outcome: Outcome | None = None) -> None:
         self._learner, self._episode, self._outcome = learner, episode, outcome
-        self.is_classification = not episode.query_y.is_floating_point()
+
+    @property
+    def is_classification(self) -> bool:
+        """A ranker's grades are whole numbers too, but it gives one score for each."""
+        targets = self._episode.query_y
+        return not targets.is_floating_point() and self.predictions_before.ndim > targets.ndim
 
     @property
     def theta(self) -> list[Tensor]:
@@ -152,8 +157,7 @@ class Inequality(Regularizer):
         super().__init__(1.0 if weight is None else weight)
         if not callable(index):
             raise TypeError(f"index must be a function such as mc.inequality.theil, not {index!r}.")
-        if examples not in ("query", "support"):
-            raise ValueError(f'examples must be "query" or "support", not {examples!r}.')
+        one_of("examples", examples, "query", "support")
         vars(self).update(index=index, examples=examples, _weighted=weight is not None)
 
     def with_default(self, weight: float) -> "Inequality":
@@ -181,5 +185,7 @@ class L2(Regularizer):
 
 def _initial_logits(task: Adaptation) -> Tensor:
     if not task.is_classification:
-        raise ValueError("Entropy needs predicted classes, but these tasks are regression.")
+        raise ValueError(
+            "Entropy needs predicted classes, but these tasks are regression or ranking."
+        )
     return task.predictions_before

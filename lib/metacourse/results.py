@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from metacourse.atomic import write_atomically
-from metacourse.shipped import shipped_path
+from metacourse.shipped import shipped_file
 from metacourse.training import Score
 from metacourse.version import __version__
 
@@ -19,10 +19,7 @@ def recorded(name: str) -> list[Record]:
 
 
 def recorded_path(name: str) -> Path:
-    paths = {path.stem: path for path in shipped_path("results").glob("*.json")}
-    if name not in paths:
-        raise ValueError(f"No recorded result is called {name!r}. Choose from {sorted(paths)}.")
-    return paths[name]
+    return shipped_file("results", name, "recorded result")
 
 
 def read_file(path: Path) -> dict[str, Any]:

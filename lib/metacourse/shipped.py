@@ -9,3 +9,11 @@ def shipped_path(*parts: str) -> Path:
     # A wheel carries data/ inside the package; a checkout keeps it beside lib/.
     home = package if (package / "data").is_dir() else package.parent.parent
     return home.joinpath("data", *parts)
+
+
+def shipped_file(folder: str, name: str, what: str) -> Path:
+    """The file in a folder of `data/` that is called `name`, but for its ending."""
+    paths = {path.stem: path for path in shipped_path(folder).glob("[!.]*.*")}
+    if name not in paths:
+        raise ValueError(f"No {what} is called {name!r}. Choose from {sorted(paths)}.")
+    return paths[name]

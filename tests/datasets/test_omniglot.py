@@ -162,7 +162,7 @@ def test_an_unwritable_cache_only_warns(tmp_path):
 
 
 def test_the_command_downloads_once(served, folder, capsys, monkeypatch):
-    monkeypatch.setitem(cli.DOWNLOADS, "clinc150", lambda: "fetched")
+    monkeypatch.setitem(cli.DOWNLOADS, "clinc150", ("clinc150", lambda: "fetched"))
     assert cli.main(["download"]) == cli.main(["download", "omniglot"]) == 0
     line = f"omniglot: 4 characters in {folder}\n"
     assert capsys.readouterr().out == f"{line}clinc150: fetched\n{line}"

@@ -284,3 +284,17 @@ def test_fine_tuning_is_sgd_from_a_head_that_stays_zero():
         F.cross_entropy(model(x), y).backward()
         optimizer.step()
     assert_close(ours, model(x), atol=1e-4, rtol=1e-4)
+
+
+def test_a_graphs_edges_are_those_of_all_ordered_pairs_however_queries_are_grouped(monkeypatch):
+    torch.manual_seed(0)
+    learner, x = mc.GraphNetwork(torch.nn.Flatten(), 3, 4, features=6), torch.randn(11, 6)
+    nodes, layer = torch.randn(2, 5, 9), learner.hidden[0]
+    scores = layer.affinity((nodes[:, :, None] - nodes[:, None]).abs())[..., 0]
+    expected = (scores + torch.full([5], -torch.inf).diag()).softmax(-1)
+    torch.testing.assert_close(layer.edges(nodes), expected)
+    torch.testing.assert_close(layer.edges(nodes, rows=1), expected[:, :1])
+    predict = learner.adapt(x[:6], torch.arange(6) % 3)
+    together = predict(x[6:])
+    monkeypatch.setattr("metacourse.learners.graph.EDGES_AT_ONCE", 1)
+    torch.testing.assert_close(predict(x[6:]), together)

@@ -70,3 +70,10 @@ def test_top_accuracy_wants_the_highest_grade():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_scores_get_the_full_answer(dtype):
+    scores, grades = torch.arange(100.0), (torch.arange(100) < 3).long()
+    expected = sum(1 / np.log2(rank + 1) for rank in (98, 99, 100)) / (1.5 + 1 / np.log2(3))
+    assert ndcg(scores.to(dtype), grades).item() == pytest.approx(expected, rel=1e-3)

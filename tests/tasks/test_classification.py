@@ -83,7 +83,7 @@ def test_describe_notices_one_changed_value():
         ({"ways": 0}, "ways must be a positive integer"),
         ({"shots": 1.5}, "shots must be a positive integer"),
         ({"queries": -1}, "queries must be a positive integer"),
-        ({"labels": "random"}, 'must be "shuffled" or "fixed"'),
+        ({"labels": "random"}, "must be 'shuffled' or 'fixed'"),
     ],
 )
 def test_impossible_episodes(options, message):

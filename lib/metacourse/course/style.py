@@ -21,6 +21,7 @@ METHOD_COLOURS = {
     "Theil": "#EE3377",
     "GE(0)": "#33BBEE",
     "GE(2)": "#CC3311",
+    "GE(c)": "#2F2080",
     "Atkinson": "#009988",
     "Gini": "#EE7733",
     "variance of logs": "#7744BB",
@@ -45,6 +46,8 @@ METHOD_COLOURS = {
     "LLAMA": "#B35806",
     "fine-tuning": "#8F8F8F",
     "upstream order": "#888888",
+    "nearest neighbours": "#7A6A53",
+    "neural ranker": "#696969",
     "baseline": "#666666",
     "no scales": "#555555",
     "nearest neighbour": "#444444",
@@ -59,9 +62,9 @@ METHOD_COLOURS = {
 _SPARE_COLOURS = ("#332288", "#117733", "#999933", "#882255", "#44AA99", "#AA4499")
 
 _ALIASES = {"controller": "GRE-METL", "random ranker": "chance", "no image": "chance"}
-_ALIASES |= dict.fromkeys(
-    ["nearest class mean", "nearest neighbours", "pixels"], "nearest neighbour"
-)
+_ALIASES |= dict.fromkeys(["nearest class mean", "pixels"], "nearest neighbour")
+_ALIASES |= {"our own": "Prototypical Networks", "untrained encoder": "from scratch"}
+_ALIASES |= {"MAML at α = 0.01": "MAML"}
 _MODEL = re.compile(
     r" \+ (LambdaMART|DEnc-ADec|neural ranker)$"
 )  # a method keeps its colour on each

@@ -23,7 +23,7 @@ def stamp_of(files: Iterable[Path]) -> str:
 
 
 def cached(path: Path, decode: Callable[[], Data], kind: type[Data]) -> Data:
-    """The data stored at `path`. A missing or damaged file is made again with `decode`."""
+    """The data in the file NAME-STAMP.npz. A missing or damaged one is made with `decode`."""
     if path not in _loaded:
         data = _read(path, kind)
         if data is None:
@@ -46,6 +46,8 @@ def _write(path: Path, data: Any) -> None:
     try:
         with atomically(path) as file:
             np.savez(file, **vars(data))
+        for stale in {*path.parent.glob(f"{path.stem.rpartition('-')[0]}-*.npz")} - {path}:
+            stale.unlink(missing_ok=True)  # made from an earlier state of the source
     except OSError as error:
         warnings.warn(
             f"The decoded images could not be cached ({error}), so the next load will be slow "

@@ -1,10 +1,12 @@
 """Downloading one file, which is kept only if its checksum is right."""
 
 import os
+import shutil
 from pathlib import Path
 
 from tqdm import tqdm
 
+from metacourse.atomic import atomically
 from metacourse.datasets.folders import cache_folder, data_folder, download_folder
 
 CONNECT_SECONDS = 3
@@ -32,6 +34,15 @@ def fetch(data_set: str, url: str, checksum: str, may_download: bool = True) -> 
     if not may_download:
         raise DataUnavailable(f"{name} is missing")
     return download(url, checksum, download_folder(data_set) / name)
+
+
+def copy_from_cache(data_set: str) -> None:
+    """Give the data folder what was once downloaded to the cache, which only its owner sees."""
+    target = download_folder(data_set)
+    for file in filter(Path.is_file, (cache_folder() / data_set).glob("*")):
+        if not (target / file.name).exists():
+            with file.open("rb") as source, atomically(target / file.name) as copy:
+                shutil.copyfileobj(source, copy)
 
 
 def download(url: str, checksum: str, target: Path) -> Path:
@@ -69,4 +80,6 @@ def download(url: str, checksum: str, target: Path) -> Path:
             f"{target.name} could not be downloaded: {cause}",
             f"Nothing was kept. Try again, or {by_hand}",
         ) from None
+    # pooch's file is private. Whoever may read its folder, such as a class, should read it too.
+    target.chmod(target.parent.stat().st_mode & 0o644)
     return target

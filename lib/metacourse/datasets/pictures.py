@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeVar
 
@@ -57,7 +58,11 @@ def read_pictures(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="PIL")  # on sizes below our limit, and on odd EXIF
         try:
-            done = pool.map(decode, range(len(sources)))
+            # A share at a time, since a waiting job takes a tenth of a small picture's memory.
+            places = range(len(sources))
+            done = chain.from_iterable(
+                pool.map(decode, places[n : n + 1000]) for n in places[::1000]
+            )
             quiet = None if progress else True
             for _ in tqdm(done, "Decoding images", len(sources), leave=False, disable=quiet):
                 pass

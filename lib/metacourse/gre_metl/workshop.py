@@ -21,7 +21,8 @@ from metacourse.learners.ranking_losses import pair_loss
 from metacourse.models.groups import Grouping
 from metacourse.models.heads import find_head
 from metacourse.tasks import Ranking, Seed, Tasks
-from metacourse.training.fit import check_tasks, sizes_for
+from metacourse.tasks.sizing import sizes_for
+from metacourse.training.fit import check_tasks
 from metacourse.training.isolation import seeded
 
 Build = Callable[..., nn.Module]  # a class, a function, or a module to be copied

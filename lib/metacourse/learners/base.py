@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from metacourse.learners.losses import Loss, as_function, checked_loss
 from metacourse.learners.weights import is_frozen, trainable_weights
-from metacourse.tasks import Episodes
+from metacourse.tasks import Episodes, Tasks
 
 Predictor = Callable[[Tensor], Tensor]
 
@@ -67,6 +67,9 @@ class Learner(nn.Module, ABC):
         raise NotImplementedError(
             f"{type(self).__name__} has no initial_predictor, which this regularizer needs."
         )
+
+    def check_training_tasks(self, tasks: Tasks) -> None:
+        """Raise if `outcome` cannot train on these classification tasks."""
 
     def theta(self) -> list[Tensor]:
         """θ, the weights that a regularizer may penalise."""

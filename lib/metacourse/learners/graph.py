@@ -11,6 +11,7 @@ from metacourse.learners.base import Predictor
 from metacourse.learners.embedding import EmbeddingLearner
 
 HIDDEN_LAYERS = 2
+EDGES_AT_ONCE = 2**14  # each query brings a graph of its own, and all may not fit in memory
 
 
 class GraphNetwork(EmbeddingLearner):
@@ -45,8 +46,10 @@ class GraphNetwork(EmbeddingLearner):
         unknown = F.pad(queries, (0, self.ways), value=1 / self.ways)[:, None]
         known = torch.cat([support, members], 1).expand(len(queries), -1, -1)
         nodes = torch.cat([unknown, known], 1)
+        together = max(1, 2 * EDGES_AT_ONCE // nodes.shape[1] ** 2)
         for layer in self.hidden:
-            nodes = torch.cat([nodes, F.leaky_relu(layer(nodes))], -1)
+            grown = torch.cat([layer(graphs) for graphs in nodes.split(together)])
+            nodes = torch.cat([nodes, F.leaky_relu(grown)], -1)
         return nodes
 
 
@@ -63,9 +66,13 @@ class GraphLayer(nn.Module):
 
     def edges(self, nodes: Tensor, rows: int | None = None) -> Tensor:
         """Graphs × the first `rows` nodes × all nodes. Rows sum to 1; no node links to itself."""
-        scores = self.affinity((nodes[:, :rows, None] - nodes[:, None]).abs())[..., 0]
-        itself = torch.eye(*scores.shape[1:], dtype=torch.bool, device=nodes.device)
-        return scores.masked_fill(itself, -torch.inf).softmax(-1)
+        count, device = nodes.shape[1], nodes.device
+        # An edge is the same from both ends, so each pair is scored once.
+        one, other = torch.triu_indices(rows or count, count, 1, device=device)
+        scores = self.affinity((nodes[:, one] - nodes[:, other]).abs())[..., 0]
+        pair = torch.full((count, count), -1, device=device)
+        pair[one, other] = pair[other, one] = torch.arange(len(one), device=device)
+        return scores[:, pair[:rows]].masked_fill(pair[:rows] < 0, -torch.inf).softmax(-1)
 
     def forward(self, nodes: Tensor, rows: int | None = None) -> Tensor:
         return self.mix(torch.cat([nodes[:, :rows], self.edges(nodes, rows) @ nodes], -1))

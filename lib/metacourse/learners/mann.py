@@ -47,7 +47,7 @@ class MANN(EmbeddingLearner):
         super().__init__(model)
         self.ways, self.hidden = positive("ways", ways), positive("hidden", hidden)
         self.slots, self.width = positive("slots", slots), positive("width", width)
-        if not 2 <= positive("heads", heads) <= slots:
+        if not 2 <= (heads := positive("heads", heads)) <= slots:
             raise ValueError(f"heads must be from 2 to the number of slots, not {heads}.")
         self.heads, self.controller = heads, LSTMStep(self._size(features) + ways, hidden)
         self.keys = nn.Linear(hidden, heads * width, bias=False)

@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_map
 from metacourse.devices import bring_to
 from metacourse.learners.base import Predictor
 from metacourse.learners.normalisation import TaskNorm
-from metacourse.learners.weights import Weights, WithWeights, is_frozen
+from metacourse.learners.weights import Weights, WithWeights, frozen_layers
 
 
 def check_model(model: nn.Module) -> nn.Module:
@@ -33,11 +33,13 @@ class Network:
         self.weights = {name: w for name, w in self._call.weights.items() if w.requires_grad}
         layers = self._call.layers
         self._recurrent = any(isinstance(layer, nn.RNNBase) for layer in layers.values())
+        any_frozen = len(self.weights) < len(self._call.weights)
+        frozen = frozen_layers(model) if any_frozen else set()
         # Without its running statistics a layer neither uses nor updates them.
         self._hidden: dict[str, Any] = {
             buffer_name: None
             for name, layer in layers.items()
-            if isinstance(layer, _BatchNorm) and not is_frozen(layer)
+            if isinstance(layer, _BatchNorm) and layer not in frozen
             for buffer_name, _ in layer.named_buffers(name, recurse=False)
         }
         self._may_use_batch_norm = True  # until a call shows that it does not

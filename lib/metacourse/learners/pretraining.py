@@ -14,7 +14,7 @@ from metacourse.learners.labels import by_class, one_hot
 from metacourse.learners.maml import MAML
 from metacourse.learners.network import Network
 from metacourse.models.heads import find_head, zero_head
-from metacourse.tasks import Episodes
+from metacourse.tasks import Episodes, Tasks
 
 SHARPNESS = 10  # turns cosines into logits, and changes no answer
 
@@ -38,6 +38,9 @@ class NearestNeighbours(EmbeddingLearner):
     def shares(self, support: Tensor, members: Tensor, queries: Tensor) -> Tensor:
         return F.one_hot(cosines(queries, support).argmax(1), len(support)).to(support)
 
+    def check_training_tasks(self, tasks: Tasks) -> None:
+        _check_classes(self.classes, tasks)
+
     def outcome(self, episode: Episodes) -> Outcome:
         support, members, queries, _ = self.embedded(episode)
         return _pretraining(self.classifier, support, members, queries, episode)
@@ -59,6 +62,9 @@ class TransferLearning(MAML):
         head = find_head(zero_head(model))
         self.classifier = nn.Linear(head.in_features, classes)
 
+    def check_training_tasks(self, tasks: Tasks) -> None:
+        _check_classes(self.classes, tasks)
+
     def outcome(self, episode: Episodes) -> Outcome:
         """Its predictions are the nearest neighbour's, since fine-tuning costs many steps."""
         head, seen = find_head(self.model), []
@@ -66,6 +72,13 @@ class TransferLearning(MAML):
             Network(self.model).fitted(episode.support_x)[1](episode.query_x)
         members = one_hot(episode.support_y)
         return _pretraining(self.classifier, seen[0], members, seen[1], episode)
+
+
+def _check_classes(classes: int, tasks: Tasks) -> None:
+    if "classes" not in tasks.model_sizes:
+        raise ValueError(f"Pretraining needs numbered classes, which {tasks.name} lacks.")
+    if classes < (needed := tasks.model_sizes["classes"]):
+        raise ValueError(f"To pretrain on {tasks.name}, the learner needs classes={needed}.")
 
 
 def _nearest(support: Tensor, members: Tensor, queries: Tensor) -> Tensor:

@@ -10,6 +10,8 @@ from metacourse.checks import positive
 from metacourse.learners.base import Predictor
 from metacourse.learners.embedding import EmbeddingLearner
 
+QUERIES_AT_ONCE = 512  # attention scores all their pairs before it masks them
+
 
 class SNAIL(EmbeddingLearner):
     """Reads the support set as a sequence of (embedding, label), and then the query, unlabelled.
@@ -55,7 +57,7 @@ class SNAIL(EmbeddingLearner):
             steps = torch.cat([labelled, F.pad(queries, (0, self.ways))])
             return self.read(steps, len(labelled))[len(labelled) :]
 
-        return answer
+        return lambda queries: torch.cat([*map(answer, queries.split(QUERIES_AT_ONCE))])
 
 
 class GatedConvolution(nn.Module):

@@ -48,6 +48,11 @@ def trainable_weights(module: nn.Module) -> list[Tensor]:
     return [weight for weight in module.parameters() if weight.requires_grad]
 
 
+def frozen_layers(module: nn.Module) -> set[nn.Module]:
+    """Those in a frozen part of `module`, even if they have no parameters themselves."""
+    return {layer for part in module.modules() if is_frozen(part) for layer in part.modules()}
+
+
 def is_frozen(module: nn.Module) -> bool:
     """Whether it has parameters, and none of them is trainable."""
     return {weight.requires_grad for weight in module.parameters()} == {False}

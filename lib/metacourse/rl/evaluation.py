@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from metacourse.checks import positive, whole
+from metacourse.checks import one_of, positive, whole
 from metacourse.models import GaussianPolicy
 from metacourse.rl.adaptation import adapt
 from metacourse.rl.families import TaskFamily
@@ -32,8 +32,7 @@ def evaluate(
     """
     check_fit(policy, family)
     steps, count = whole("adaptation_steps", adaptation_steps), positive("tasks", tasks)
-    if split not in Splits._fields:
-        raise ValueError(f'split must be "train", "validation" or "test", not {split!r}.')
+    one_of("split", split, *Splits._fields)
     stream = seed_number(whole("seed", seed), split)
 
     def returns(number: int, block: torch.Tensor) -> torch.Tensor:

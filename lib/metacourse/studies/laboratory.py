@@ -40,7 +40,7 @@ class Laboratory:
             try:
                 self._rehearse(next(stages(arm, study)), own)
                 self._check_pairing(arm, baselines.setdefault(repr((arm.cell, arm.seeds)), arm))
-            except (TypeError, ValueError) as error:
+            except (NotImplementedError, TypeError, ValueError) as error:
                 raise ValueError(f"In method {arm.method!r}: {error}") from error
         # Only now, since a first call may have filled a cache in the user's code.
         used = {k: v for arm in study.arms for k, v in own_parts(arm.settings, own).items()}

@@ -17,7 +17,7 @@ from metacourse.learners.losses import LOSSES
 from metacourse.regularizers import Inequality, Regularizer
 from metacourse.studies.definition import Settings, section
 from metacourse.tasks import Splits, Tasks
-from metacourse.training.fit import sizes_for
+from metacourse.tasks.sizing import sizes_for
 
 Own = Mapping[str, Any]  # the user's functions and classes, by the names that the study gives them
 

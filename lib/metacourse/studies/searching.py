@@ -1,6 +1,7 @@
 """A study's run that is a GRE-METL search, or one of its controls."""
 
 import hashlib
+import inspect
 import math
 from pathlib import Path
 
@@ -36,7 +37,9 @@ class SearchTrial(Trial):
             )
         super().__init__(study, request, splits, search)
         self.build, self.options = build_search(request.settings, own)
-        self.trials = self.options.pop("trials", 60)
+        self.trials = self.options.pop(
+            "trials", inspect.signature(search).parameters["trials"].default
+        )
         self.options["seed"] = request.seed
         self._run = loop.prepare(self.build, *splits[:2], **self.options, device="cpu")
         self.learner = self._run.first_learner()

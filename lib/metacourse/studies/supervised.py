@@ -42,8 +42,6 @@ class SupervisedTrial(Trial):
         self.validate_every = self.training.pop("validate_every")
         if self.validate_every is not None:
             positive("training.validate_every", self.validate_every)
-        if self.training["clip"] is False:  # TOML has no None
-            self.training["clip"] = None
         self.learner = build_learner(request.settings, own, splits.train)
         check_kinds(self.learner, splits.train)
         regularizer = build_regularizer(request.settings, own)

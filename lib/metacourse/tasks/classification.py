@@ -1,13 +1,13 @@
 """N-way K-shot episodes, drawn from any labelled examples."""
 
 import copy
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from metacourse.checks import positive
+from metacourse.checks import one_of, positive
 from metacourse.tasks.base import ACCURACY, Episodes, Seed, Splits, Tasks
 from metacourse.tasks.classes import Classes
 from metacourse.tasks.sampling import draw_distinct, generator, send, stable_order
@@ -32,9 +32,7 @@ class Classification(Tasks):
         self.ways = self.drawn = positive("ways", ways)
         self.shots = positive("shots", shots)
         self.queries = positive("queries", queries)
-        if labels not in ("shuffled", "fixed"):
-            raise ValueError(f'labels must be "shuffled" or "fixed", not {labels!r}.')
-        self.labels: Labels = labels
+        self.labels: Labels = one_of("labels", labels, *get_args(Labels))
         self.name = name
         self._classes = classes
         self._check_sizes()

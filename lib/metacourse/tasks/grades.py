@@ -86,7 +86,8 @@ def _alike(scores: Any, grades: Any) -> tuple[Tensor, Tensor]:
             "Ranking needs one score for each candidate's grade, but the scores have shape "
             f"{tuple(scores.shape)} and the grades {tuple(grades.shape)}."
         )
-    return scores.detach(), grades
+    # Ties take differences of summed discounts, which half precision would round away.
+    return scores.detach().to(torch.promote_types(scores.dtype, torch.float32)), grades
 
 
 def _tensor(values: Any) -> Tensor:

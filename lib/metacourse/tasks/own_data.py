@@ -1,5 +1,6 @@
 """Classification tasks on your own examples."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -50,11 +51,12 @@ def from_dataset(
             raise ValueError(f"Item {index} must be an (example, label) pair, not {found}.")
         examples.append(_as_example(item[0], f"Example {index}"))
         y.append(_as_label(item[1], index))
-        first, last = (f"{array.dtype} {array.shape}" for array in (examples[0], examples[-1]))
-        if last != first:
+        first, last = examples[0], examples[-1]
+        if (last.dtype, last.shape) != (first.dtype, first.shape):
             raise ValueError(
-                f"Example {index} is {last}, but example 0 is {first}. Give the data set a "
-                "transform that resizes, pads or converts them all alike."
+                f"Example {index} is {last.dtype} {last.shape}, but example 0 is {first.dtype} "
+                f"{first.shape}. Give the data set a transform that resizes, pads or converts "
+                "them all alike."
             )
     if not examples:
         raise ValueError("The data set is empty.")
@@ -105,16 +107,14 @@ def _as_array(values: Any, what: str) -> np.ndarray:
         raise ValueError(f"{what} has rows of different shapes. Resize or pad them.") from None
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{what} must be an array of real numbers, not of {array.dtype.name}.")
-    if array.dtype == np.uint8:
+    if array.dtype in (np.uint8, np.float32):
         return array
     with np.errstate(over="ignore"):  # infinities are reported later, with their row
         return array.astype(np.int64 if array.dtype.kind in "iu" else np.float32, copy=False)
 
 
 def _as_label(label: Any, index: int) -> int | str:
-    if isinstance(label, torch.Tensor | np.ndarray | np.generic) and label.reshape(-1).shape == (
-        1,
-    ):
+    if isinstance(label, (torch.Tensor, np.ndarray, np.generic)) and math.prod(label.shape) == 1:
         label = label.item()
     if isinstance(label, float) and label.is_integer():
         return int(label)

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from metacourse.devices import Device, choose_device
 from metacourse.learners.losses import Loss
-from metacourse.shipped import shipped_path
+from metacourse.shipped import shipped_file
 from metacourse.training import files
 from metacourse.training.description import Storable, describe, outline
 from metacourse.training.files import CheckpointError, PathLike
@@ -55,10 +55,7 @@ def load(
 
 def pretrained(name: str, *, device: Device | None = None) -> Any:
     """One of "omniglot-maml", "omniglot-entropy", "characters" and "navigation-maml"."""
-    paths = {path.stem: path for path in shipped_path("checkpoints").glob("*.safetensors")}
-    if name not in paths:
-        raise ValueError(f"No pretrained learner is called {name!r}. Choose from {sorted(paths)}.")
-    return load(paths[name], device=device)
+    return load(shipped_file("checkpoints", name, "pretrained learner"), device=device)
 
 
 def pack(learner: Storable) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -83,21 +80,23 @@ def restore(
         name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(prefix)
     }
     current = learner.state_dict()
-    empty = any(tensor.is_meta for tensor in current.values())  # then it takes the file's precision
 
-    def form(tensor: Tensor | None) -> str:
+    def form(tensor: Tensor | None, name: str) -> str:
         if tensor is None:
             return "absent"
+        empty = name in current and current[name].is_meta  # then it takes the file's precision
         return f"{tuple(tensor.shape)}" if empty else f"{tensor.dtype} {tuple(tensor.shape)}"
 
     for name in sorted(stored.keys() | current.keys()):
-        there, here = form(stored.get(name)), form(current.get(name))
+        there, here = form(stored.get(name), name), form(current.get(name), name)
         if there != here:
             raise CheckpointError(
                 f"The checkpoint {path} is for another model: {name} is {there} in the file "
                 f"and {here} in this one."
             )
-    learner.load_state_dict(stored, assign=empty)
+    for assign in (False, True):  # assigning would untie the weights of a user's model
+        part = {name: x for name, x in stored.items() if current[name].is_meta == assign}
+        learner.load_state_dict(part, strict=False, assign=assign)
     learner.provenance = description["provenance"]
 
 

@@ -1,6 +1,7 @@
 """Learners and models as JSON and back. Only the classes listed here are ever rebuilt."""
 
 import inspect
+import re
 from typing import Any
 
 import torch
@@ -51,4 +52,6 @@ def outline(description: Any, **given: Any) -> Any:
 
 
 def _layout(model: nn.Module) -> Any:
-    return repr(model), {name: tensor.shape for name, tensor in model.state_dict().items()}
+    # A list of parameters prints their precision and their GPU.
+    text = re.sub(r"torch\.\w+ of size| \(cuda:\d+\)", "", repr(model))
+    return text, {name: tensor.shape for name, tensor in model.state_dict().items()}

@@ -49,7 +49,7 @@ def evaluate(learner: Learner, tasks: Tasks, episodes: int = 600, seed: int = 0)
         learner.eval()
         values = torch.empty(episodes, 1 if tasks.ways is None else 2 + BINS, device=device)
         check_fit(learner, tasks, block(0))
-        over_tasks = TaskMap(score, learner, block(0), tasks.ways)
+        over_tasks = TaskMap(score, learner, block(0), tasks.ways, training=False)
         for start in range(0, episodes, BLOCK):
             parts = [over_tasks(chunk) for chunk in chunks(block(start), over_tasks.most_tasks())]
             values[start : start + BLOCK] = torch.cat(parts)
@@ -62,6 +62,11 @@ def evaluate(learner: Learner, tasks: Tasks, episodes: int = 600, seed: int = 0)
             f"in episode {failed[0] + 1}. Adaptation has probably diverged: lower inner_lr."
         )
     mode = "transductive" if getattr(learner, "transductive", False) else "inductive"
-    identity = {"tasks": tasks.pairing(), "count": episodes, "seed": seed}
+    identity = {
+        "tasks": tasks.pairing(),
+        "metric": tasks.metric.name,
+        "count": episodes,
+        "seed": seed,
+    }
     calibration = None if tasks.ways is None else Calibration(table[:, 1], table[:, 2:])
     return Score(scores, tasks.metric, tasks.name, tasks.protocol, (mode,), identity, calibration)

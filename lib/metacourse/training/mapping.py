@@ -7,11 +7,12 @@ from operator import itemgetter
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.utils._pytree import tree_leaves, tree_map
 
 from metacourse.learners.labels import known_ways
 from metacourse.tasks import Episodes
+from metacourse.training.footprint import alive_at_once, kept_for_gradients
 from metacourse.training.isolation import seeded, unchanged
 
 # On a CPU, chunks are fastest when their largest tensor about fits the cache.
@@ -33,11 +34,13 @@ class TaskMap:
         learner: nn.Module,
         example: Episodes,
         ways: int | None = None,
+        training: bool = True,
     ) -> None:
         self.function = known_ways(ways)(function)
         self.device = example.query_y.device
-        with unchanged(learner), seeded(0, self.device), torch.enable_grad():
-            self._largest, self._total = _footprint(self.function, example.task(0))
+        with unchanged(learner), seeded(0, self.device), torch.set_grad_enabled(training):
+            footprint = kept_for_gradients if training else alive_at_once
+            self._largest, self._total = footprint(self.function, example.task(0))
             self.vectorised = True
             try:
                 with warnings.catch_warnings():
@@ -77,16 +80,3 @@ def chunks(batch: Any, most: int) -> Iterator[Any]:
     size = math.ceil(count / math.ceil(count / most))
     for start in range(0, count, size):
         yield batch if size == count else tree_map(itemgetter(slice(start, start + size)), batch)
-
-
-def _footprint(function: Callable[[Episodes], Any], episode: Episodes) -> tuple[int, int]:
-    """Bytes of the largest tensor that autograd keeps for one task, and of all of them."""
-    sizes = {}
-
-    def note(tensor: Tensor) -> Tensor:
-        sizes[tensor.untyped_storage()] = tensor.nbytes
-        return tensor.detach()
-
-    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
-        function(episode)
-    return max([1, *sizes.values()]), 1 + sum(sizes.values())

@@ -9,7 +9,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from metacourse.checks import non_negative
+from metacourse.checks import non_negative, one_of
 from metacourse.devices import bring_to, device_of
 from metacourse.learners import Learner
 from metacourse.learners.weights import trainable_weights
@@ -33,9 +33,9 @@ class Plan(Budget):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.lr = non_negative("lr", self.lr)
-        self.clip = None if self.clip is None else non_negative("clip", self.clip)
-        if self.schedule not in ("cosine", "constant"):
-            raise ValueError(f'schedule must be "cosine" or "constant", not {self.schedule!r}.')
+        # A limit of 0 would silently stop all training, so it means none, as False does.
+        self.clip = None if self.clip is None else non_negative("clip", self.clip) or None
+        one_of("schedule", self.schedule, "cosine", "constant")
 
     def lr_at(self, step: int) -> float:
         if self.schedule == "constant":

@@ -41,6 +41,14 @@ def run_settings(run: RunState, validation: dict[str, Any] | None) -> dict[str, 
         # A user's own classes are known by their plain attributes and by how they print.
         "attributes": _attributes(learner),
         "loss": _attributes(loss) if isinstance(loss, nn.Module) else None,
+        "own": {
+            "loss": {k: describe(x) for k, x in getattr(loss, "keywords", {}).items()},
+            **{
+                name: _attributes(x, False)
+                for name, x in learner.named_modules()
+                if name and _own(x)
+            },
+        },
         "layers": {
             name: f"{type(layer).__name__}({re.sub(' at 0x[0-9a-fA-F]+', '', layer.extra_repr())})"
             for name, layer in learner.named_modules()
@@ -51,19 +59,30 @@ def run_settings(run: RunState, validation: dict[str, Any] | None) -> dict[str, 
 
 def first_difference(stored: dict[str, Any], current: dict[str, Any]) -> str | None:
     for name in current | stored:
-        if stored.get(name) != current.get(name):
+        if name.startswith("own.") and not any(key.startswith("own.") for key in stored):
+            continue  # files from before 0.4 lack these
+        if _anywhere(stored.get(name)) != _anywhere(current.get(name)):
             return (
                 f"it was made with {name}={stored.get(name)}, and this run has {current.get(name)}"
             )
     return None
 
 
-def _attributes(part: Any) -> dict[str, Any]:
+def _anywhere(setting: Any) -> Any:
+    """A list of parameters prints its GPU, and a run may go on with another."""
+    return re.sub(r" \(cuda:\d+\)", "", setting) if isinstance(setting, str) else setting
+
+
+def _own(layer: nn.Module) -> bool:
+    return not type(layer).__module__.startswith(("torch.", "metacourse."))
+
+
+def _attributes(part: Any, tensors: bool = True) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in vars(part).items():
         if name.startswith("_") or name == "training":
             continue
-        if isinstance(value, Tensor):
+        if isinstance(value, Tensor) and tensors:  # on a layer, one may be its last output
             found[name] = hashlib.sha256(repr(value.tolist()).encode()).hexdigest()
         elif isinstance(value, bool | int | float | str):
             found[name] = value

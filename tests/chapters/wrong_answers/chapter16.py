@@ -1,4 +1,4 @@
 WRONG_ANSWERS = {
-    "prototype-logits": [("return -", "return ", "minus"), (".mean(0)", ".sum(0)", "sums")],
+    "linear-head": [("2 * ", "", "factor of 2"), (", -", ", ", "reaches the bias")],
     "vote": [("softmax(1)", "softmax(0)", "still the bug")],
 }

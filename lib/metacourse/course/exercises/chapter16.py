@@ -2,25 +2,28 @@
 
 import torch
 
-from metacourse.course.exercise import Answer, checker, expect
+from metacourse.course.exercise import Answer, checker, expect, require
 from metacourse.learners import Prototypical
 
 
-@checker("prototype-logits")
-def check_prototype_logits(prototype_logits: Answer) -> None:
-    support, labels, queries = (
-        torch.randn(6, 4),
-        torch.tensor([2, 0, 1, 0, 2, 0]),
-        torch.randn(5, 4),
+@checker("linear-head")
+def check_linear_head(linear_head: Answer) -> None:
+    prototypes, queries = torch.randn(3, 4), torch.randn(5, 4)
+    head = linear_head(prototypes)
+    require(isinstance(head, tuple | list) and len(head) == 2, "Return a weight and a bias.")
+    shapes = [tuple(getattr(part, "shape", ())) for part in head]
+    require(
+        shapes == [(3, 4), (3,)], f"For 3 classes of 4 features, {shapes} are the wrong shapes."
     )
-    right = Prototypical(torch.nn.Identity()).adapt(support, labels)(queries)
-    sums = torch.stack([support[labels == label].sum(0) for label in range(3)])
+    right = Prototypical(torch.nn.Identity()).adapt(prototypes, torch.arange(3))(queries)
+    products, squares = queries @ prototypes.T, prototypes.square().sum(1)
     mistakes = {
-        "A nearer prototype must get a higher logit: add a minus.": -right,
-        "Square the distances.": -(-right).sqrt(),
-        "A prototype is a mean, and these are sums.": -torch.cdist(queries, sums).square(),
+        "Without a bias, the longest prototype wins too often.": 2 * products,
+        "The cross term of a square has a factor of 2.": products - squares,
+        "The minus in front of the square reaches the bias too.": 2 * products + squares,
     }
-    expect(prototype_logits(support, labels, queries), right, mistakes)
+    wrong = {message: logits.softmax(1) for message, logits in mistakes.items()}
+    expect((queries @ head[0].T + head[1]).softmax(1), right.softmax(1), wrong)
 
 
 @checker("vote")

@@ -2,7 +2,7 @@
 
 import torch
 
-from metacourse.course.exercise import Answer, checker, expect
+from metacourse.course.exercise import Answer, checker, expect, require
 
 
 @checker("draw-images")
@@ -19,14 +19,20 @@ def check_draw_images(draw_images: Answer) -> None:
     expect(draw_images(stored, rows), right, mistakes)
 
 
-@checker("fade")
-def check_fade(fade: Answer) -> None:
-    images = torch.rand(2, 3, 4, 4)
-    grey = images.mean(1, keepdim=True)
+@checker("expose")
+def check_expose(expose: Answer) -> None:
+    images = torch.rand(3, 3, 32, 32) * torch.tensor([1, 0.1, 0])[:, None, None, None]
+    images[:2, 0] += 0.3
+
+    def over(*axes: int) -> torch.Tensor:
+        spread, mean = torch.std_mean(images, axes, keepdim=True)
+        return (images - mean) / (spread + 1e-6)
+
+    result = expose(images)
+    require(not torch.as_tensor(result).isnan().any(), "A blank image divides 0 by 0. Add 1e-6.")
     mistakes = {
-        "A strength of 0 must leave the images as they are.": images.lerp(grey, 0.75),
-        "That averages over the images. The channels are axis 1.": images.lerp(
-            images.mean(0), 0.25
-        ),
+        "That measures all images together, so each depends on the others.": over(0, 1, 2, 3),
+        "That is batch norm: each image depends on the others.": over(0, 2, 3),
+        "That measures each channel apart, and so loses the image's colour.": over(2, 3),
     }
-    expect(fade(images, 0.25), images.lerp(grey, 0.25), mistakes)
+    expect(result, over(1, 2, 3), mistakes, tolerance=1e-3)

@@ -1,6 +1,7 @@
 """The chapters' figures. Each function returns a new figure, and takes tensors from any device."""
 
 from metacourse.course.plots.affinities import affinities
+from metacourse.course.plots.claims import claimed_gains, false_gains, seed_scores, tries
 from metacourse.course.plots.embeddings import attention, embeddings
 from metacourse.course.plots.episodes import episodes, quiz
 from metacourse.course.plots.files import named_files
@@ -49,6 +50,7 @@ __all__ = [
     "attention",
     "beside_published",
     "beside_the_paper",
+    "claimed_gains",
     "colour_grid",
     "comparison",
     "confidences",
@@ -61,6 +63,7 @@ __all__ = [
     "episodes",
     "equivalent_income",
     "escape_route",
+    "false_gains",
     "first_steps",
     "fits",
     "flight",
@@ -91,6 +94,7 @@ __all__ = [
     "scaled_surface",
     "score_curves",
     "scores",
+    "seed_scores",
     "shifted",
     "size_front",
     "tail_parts",
@@ -99,6 +103,7 @@ __all__ = [
     "three_ginis",
     "transfer",
     "trial_scores",
+    "tries",
     "trust_region",
     "turning_point",
     "validation_curves",

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from metacourse.course.plots.canvas import array, plain, quick_axes
-from metacourse.course.style import colour
+from metacourse.course.style import VERMILION, colour
 from metacourse.intervals import amount
 from metacourse.training import Score
 
@@ -23,16 +23,23 @@ def colour_grid(images: Tensor, columns: int, title: str) -> Figure:
 
 
 def shifted(
-    strengths: Sequence[float], curve: Sequence[Score], at: int, preview: Tensor, change: str
+    strengths: Sequence[float],
+    curves: Mapping[str, Sequence[Score]],
+    at: int,
+    preview: Tensor,
+    change: str,
 ) -> Figure:
-    """Accuracy as a change grows, beside four generated images that show it at one strength."""
+    """Accuracies as a change grows, beside four generated images that show it at one strength."""
     figure, ax = quick_axes(3.0, right=0.66, bottom=0.16, top=0.84)
-    means, widths = (100 * np.array([getattr(s, k) for s in curve]) for k in ("mean", "half_width"))
-    ax.errorbar(strengths, means, widths, marker="o", color=colour("Prototypical Networks"))
-    ax.plot(strengths[at], means[at], "o", mfc="none", mec="black", ms=14)
+    looks = (colour("Prototypical Networks"), "o"), (VERMILION, "s")
+    for (name, curve), (shade, marker) in zip(curves.items(), looks, strict=False):
+        means, widths = 100 * np.array([(score.mean, score.half_width) for score in curve]).T
+        ax.errorbar(strengths, means, widths, marker=marker, color=shade, label=plain(name))
+    ax.axvline(strengths[at], color="#E5E5E5", linewidth=14, zorder=0)
+    ax.legend(loc="lower left", ncols=2, fontsize=8, borderaxespad=0.1)
     ax.axhline(20, color=colour("chance"), linestyle="--", linewidth=1.2)
     ax.set(
-        xlabel=plain(f"strength of: {change}"), ylabel="accuracy (%), 95% interval", ylim=(0, 100)
+        xlabel=plain(f"strength of: {change}"), ylabel="accuracy (%), 95% interval", ylim=(10, None)
     )
     ax.set_title(plain(f"{curve[0].data}\n{curve[0].protocol}"), y=1, size=9)
     beside = figure.add_axes((0.69, 0.1, 0.3, 0.7))

@@ -109,7 +109,7 @@ def levelling_down(losses: Mapping[float, Tensor], muted: Tensor, title: str) ->
         ax.annotate(
             f"λ = {weight:g}",
             point,
-            (8, 26) if weight else (18, 2),
+            {0.0: (18, 2), 10.0: (-44, -16)}.get(weight, (8, 26)),
             textcoords="offset points",
             size=9,
             arrowprops={"arrowstyle": "-", "color": "#BBBBBB", "shrinkB": 4, "relpos": (0, 0)},
