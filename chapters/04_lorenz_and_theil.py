@@ -64,7 +64,7 @@ def new_learner():
     return mc.MAML(mc.models.MLP(), inner_lr=0.01, loss=F.mse_loss)
 
 
-learners, histories, losses = {}, {}, {}  # each by λ
+learners, histories, initial = {}, {}, {}  # each by λ
 test, amplitudes = waves.test.sample(2000), waves.test.waves(2000).amplitude
 
 
@@ -76,11 +76,11 @@ def start(learner, x):
 def train(weight):
     learner = learners[weight] = new_learner()
     histories[weight] = mc.meta_train(learner, waves.train, 1000, 25, mc.Inequality(theil, weight))
-    losses[weight] = (start(learner, test.query_x) - test.query_y).square().mean((1, 2))
+    initial[weight] = (start(learner, test.query_x) - test.query_y).square().mean((1, 2))
 
 
 train(0)
-plots.loss_inequality(amplitudes, losses[0], "MAML")
+plots.loss_inequality(amplitudes, initial[0], "MAML")
 
 # %% [markdown]
 # The start is far from even-handed. Some waves find it almost right already, and others, mostly
@@ -271,8 +271,8 @@ def between_and_within(losses):
     return between, theil(losses) - between
 
 
-between, within = between_and_within(losses[0])
-print(f"MAML: Theil {theil(losses[0]):.3f} = {between:.3f} between + {within:.3f} within")
+between, within = between_and_within(initial[0])
+print(f"MAML: Theil {theil(initial[0]):.3f} = {between:.3f} between + {within:.3f} within")
 
 # %% [markdown]
 # More than half of the inequality lies between the bands. The rest comes from the phase, from the
@@ -282,7 +282,7 @@ print(f"MAML: Theil {theil(losses[0]):.3f} = {between:.3f} between + {within:.3f
 #
 # We took the within part by subtraction, on trust. Compute $\sum_g s_g T_g$ directly. `groups`
 # holds a whole number for each task, and the groups may differ in size. Then try your function on
-# `losses[0]`, the 2,000 initial losses at $\lambda = 0$, and `groups`: it should give the within
+# `initial[0]`, the 2,000 initial losses at $\lambda = 0$, and `groups`: it should give the within
 # part above.
 
 
@@ -317,8 +317,8 @@ check("theil-within", theil_within)
 # %%
 train(1)
 train(10)
-parts = {weight: between_and_within(values) for weight, values in losses.items()}
-plots.theil_parts(parts, losses, groups)
+parts = {weight: between_and_within(values) for weight, values in initial.items()}
+plots.theil_parts(parts, initial, groups)
 
 # %% [markdown]
 # On the left, a success. At $\lambda = 1$ the index falls, and most of the fall is between the
@@ -347,7 +347,7 @@ plots.index_and_level(histories, grid, starts, waves.test.waves(25)(grid))
 scores = {weight: mc.evaluate(learner, waves.test) for weight, learner in learners.items()}
 for weight, score in scores.items():
     print(
-        f"λ = {weight:2}: initial loss {losses[weight].mean():5.2f}, after one step "
+        f"λ = {weight:2}: initial loss {initial[weight].mean():5.2f}, after one step "
         f"{score.mean:.2f} ± {score.half_width:.2f}, worst tenth {score.worst_tenth:.2f}"
     )
 

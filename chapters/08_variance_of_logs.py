@@ -44,6 +44,7 @@ import torch.nn.functional as F
 
 import metacourse as mc
 from metacourse.course import check, explore, plots, slider, use_style
+from metacourse.course.exercise import grade
 from metacourse.intervals import half_width
 
 use_style()
@@ -359,8 +360,8 @@ check("own-index", my_index)
 # </details>
 #
 # A study is a TOML file or, as here, a dictionary, and `own` supplies the names that the library
-# does not know. **To enter your index, write `own={"entrant": my_index}` below.** Until you do, the
-# row "your index" is a soft maximum of the shares, which watches the hardest tasks as $V$ does not.
+# does not know. Until exercise 8.3 is solved, the entrant is a soft maximum of the shares, which
+# watches the hardest tasks as $V$ does not.
 # The runs go to a temporary folder; name a lasting one, and a second call repeats only what has
 # changed.
 
@@ -370,8 +371,10 @@ def soft_maximum(losses):
     return (losses / losses.mean() - 1).exp().mean().log()
 
 
+solved = grade("own-index", my_index).status == "correct"
+entrant, label = (my_index, "your index") if solved else (soft_maximum, "soft maximum")
 study = {
-    "title": "Your index on sinusoids, untuned",
+    "title": "A new index on sinusoids, untuned",
     "seeds": 3,
     "episodes": 200,
     "data": "sinusoids",
@@ -381,11 +384,11 @@ study = {
     "methods": {
         "MAML": {},
         "variance of logs": {"regularizer": {"name": "variance_of_logs", "weight": 1.0}},
-        "your index": {"regularizer": {"name": "entrant", "weight": 1.0}},
+        label: {"regularizer": {"name": "entrant", "weight": 1.0}},
     },
 }
 with tempfile.TemporaryDirectory() as folder:
-    results = mc.studies.run(study, folder, own={"entrant": soft_maximum}, workers=2)
+    results = mc.studies.run(study, folder, own={"entrant": entrant}, workers=2)
 results
 
 # %% [markdown]

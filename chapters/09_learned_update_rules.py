@@ -206,6 +206,7 @@ plots.learned_rates(rates, start=0.01)
 # Or is the scatter just noise from the outer optimizer? Damage the rates, keep $\theta$, and see.
 
 # %%
+torch.manual_seed(0)
 damages = {
     "averaged in each tensor": lambda rate: rate.mean().expand_as(rate),
     "shuffled in each tensor": lambda rate: rate.flatten()[torch.randperm(rate.numel())].view_as(
@@ -408,11 +409,11 @@ else:
 # start, and the rule has to make the best of that.
 
 # %%
-theil = mc.Inequality(mc.inequality.theil, weight=1.0)
+term = mc.Inequality(mc.inequality.theil, weight=1.0)
 report("Meta-SGD", meta_sgd)
-report("Meta-SGD + Theil", train(mc.MetaSGD, theil, **descent))
+report("Meta-SGD + Theil", train(mc.MetaSGD, term, **descent))
 if solved:
-    report("ridge + Theil", train(RidgeLearner, theil))
+    report("ridge + Theil", train(RidgeLearner, term))
 
 # %% [markdown]
 # Meta-SGD's initial losses become a little more equal, and on average larger; its error after the
@@ -450,17 +451,18 @@ plots.comparison(on_characters, measures=["score", "calibration_error", "initial
 # is 9 further behind. Perhaps its steps are just too short: in tuning, at $\alpha = 0.3$, the
 # control memorised as much and scored as badly.
 #
-# To judge Theil, compare each rule with itself. Accuracy is a fraction here, so 0.01 is one point.
+# To judge Theil, compare each rule with itself.
 
 # %%
 for study in (on_waves, on_characters):
     print(f"{study.title} ({study.records[0]['metric']})")
+    unit = 100 if study is on_characters else 1  # accuracy in points
     start = study.summary("initial_loss").set_index("method")["mean"]
     for rule in ["Meta-SGD", "Meta-LSTM"]:
         gain = study.summary(baseline=rule).set_index("method").loc[f"{rule} + Theil"]
         print(
             f"  {rule} + Theil, λ = {gain.weight:g}: "
-            f"{gain.difference:+.3f} ± {gain.difference_half_width:.3f}; "
+            f"{unit * gain.difference:+.3g} ± {unit * gain.difference_half_width:.2g}; "
             f"mean initial loss {start[rule]:.1f} → {start[gain.name]:.1f}"
         )
 

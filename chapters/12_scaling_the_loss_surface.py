@@ -90,15 +90,17 @@ def descend(scales, kind=torch.optim.SGD, scale_step=False, phi=lambda loss: los
 # walk? What is the shape of the right-hand surface when you do? And how large may $\lambda_2$ be?
 
 # %%
-ways = {
+optimizers = {
     "SGD": (torch.optim.SGD, False),
     "Adam, gradient scaled": (torch.optim.Adam, False),
     "Adam, step scaled": (torch.optim.Adam, True),
 }
 
 
-def draw(across, up, way):
-    paths = [descend(scales, *ways[way]) for scales in (torch.ones(2), torch.tensor([across, up]))]
+def draw(across, up, rule):
+    paths = [
+        descend(scales, *optimizers[rule]) for scales in (torch.ones(2), torch.tensor([across, up]))
+    ]
     return plots.scaled_surface(valley, [across, up], *paths)
 
 
@@ -106,7 +108,7 @@ explore(
     draw,
     across=slider(0.5, 8.0, 2.0, step=0.25, label="λ₁"),
     up=slider(0.1, 1.5, 0.4, step=0.05, label="λ₂"),
-    way=choice(ways, label="optimizer"),
+    rule=choice(optimizers, label="optimizer"),
 )
 
 # %% [markdown]
@@ -249,7 +251,7 @@ check("adam-first-step", adam_first_step)
 
 # %%
 scales = torch.tensor([4, 0.5])
-for way, options in [
+for rule, options in [
     ("SGD", {"optimizer": "sgd"}),
     ("Adam, gradient scaled", {"scaling": "gradient"}),
     ("Adam, step scaled", {}),
@@ -258,9 +260,11 @@ for way, options in [
     optimizer = mc.gre_metl.ScaledOptimizer(point, lr=0.2, **options)
     for _ in range(15):
         optimizer.step(valley(torch.stack([*point.values()])), {"across": 4, "up": 0.5})
-    end, ours = torch.stack([*point.values()]), descend(scales, *ways[way])[-1]
-    moved = (ours - descend(ones, *ways[way])[-1]).norm()
-    print(f"{way:22} scales moved the end by {moved:.0e}; library off by {(end - ours).norm():.0e}")
+    end, ours = torch.stack([*point.values()]), descend(scales, *optimizers[rule])[-1]
+    moved = (ours - descend(ones, *optimizers[rule])[-1]).norm()
+    print(
+        f"{rule:22} scales moved the end by {moved:.0e}; library off by {(end - ours).norm():.0e}"
+    )
 
 # %% [markdown]
 # ## A scale for each part of a network

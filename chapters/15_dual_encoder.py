@@ -124,7 +124,7 @@ print(f"differs from the library's by {(scores - model(x)).abs().max():.0e}")
 # into the attribute encoder, and reports that this helps. Let us see who gets one.
 
 # %%
-mc.ranking.pair_loss(scores, grades).backward()
+mc.ranking.pair_loss(scores, grades).backward(retain_graph=True)
 for name, part in model.named_children():
     print(f"{name:18}", "learns" if any(w.grad is not None for w in part.parameters()) else "never")
 

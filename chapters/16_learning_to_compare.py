@@ -9,7 +9,7 @@
 #
 # You will learn to
 #
-# - write Prototypical Networks in a few lines, and see what training does to the embedding;
+# - write Prototypical Networks in a few lines, and find the linear classifier inside them;
 # - tell five ways of comparing apart, by what each query attends to;
 # - catch a bug that lets the queries see each other;
 # - judge them against two baselines that never meta-learn.
@@ -46,7 +46,7 @@ from metacourse.course import check, choice, explore, plots, slider, use_style
 
 use_style()
 torch.manual_seed(0)
-tasks = mc.tasks.omniglot_or_glyphs(ways=5, shots=2, queries=3)
+tasks = mc.tasks.omniglot_or_glyphs(ways=5, shots=2, queries=3, train_classes=200)
 
 # %% [markdown]
 # ## One point for each class
@@ -63,38 +63,22 @@ tasks = mc.tasks.omniglot_or_glyphs(ways=5, shots=2, queries=3)
 # The outer loop is the one that you know: lower the cross-entropy on the queries. Its gradient
 # pulls each query towards its own prototype and away from the others. There is no inner loop, so
 # there is no second derivative and no inner rate to tune.
-#
-# ### Exercise 16.1: Prototypes (6 minutes)
-#
-# This is exercise 1.2 on embeddings, with the distance squared. Return the logits, as queries ×
-# classes. Both sets of embeddings have one row for each example. The labels count from 0, in any
-# order, and classes may differ in size.
 
 
 # %%
-def prototype_logits(support, labels, queries): ...
+def prototype_logits(support, labels, queries):  # embeddings, one row for each example
+    prototypes = torch.stack([support[labels == k].mean(0) for k in labels.unique()])
+    return -torch.cdist(queries, prototypes).square()
 
 
-check("prototype-logits", prototype_logits)
+support, names, queries = torch.randn(6, 32), torch.tensor([0, 0, 1, 1, 2, 2]), torch.randn(4, 32)
+by_library = mc.Prototypical(torch.nn.Identity()).adapt(support, names)(queries)
+torch.testing.assert_close(prototype_logits(support, names, queries), by_library)
+print("The logits agree.")
 
 # %% [markdown]
-# <details><summary>Hint</summary>
-#
-# `support[labels == k]` picks one class. `torch.cdist(a, b)` gives all distances between the rows
-# of `a` and those of `b`.
-# </details>
-#
-# <details><summary>Solution</summary>
-#
-# ```python
-# def prototype_logits(support, labels, queries):
-#     prototypes = torch.stack([support[labels == k].mean(0) for k in labels.unique()])
-#     return -torch.cdist(queries, prototypes).square()
-# ```
-# </details>
-#
-# The check compared your answer with `mc.Prototypical`. Let us train that, and then embed five test
-# characters, which it has never met.
+# That is exercise 1.2 with an encoder in front, and it is all of `mc.Prototypical`. We train it on
+# just 200 classes, and then embed five test characters, which it has never met.
 
 # %%
 prototypical = mc.Prototypical(mc.models.Encoder(filters=32))
@@ -114,6 +98,36 @@ plots.embeddings(spaces, labels, tasks.test.name)
 # classes that touch here may lie apart in another direction. On the right, each class has gathered
 # into a cluster. The encoder never saw *these* characters. What it learned is which differences
 # between two drawings are only handwriting.
+#
+# ### Exercise 16.1: The head that nobody trained (6 minutes)
+#
+# Chapter 9's ridge learner *solved* for a linear head. Prototypes do so too, in disguise. Multiply
+# out $-\lVert q - c_k \rVert^2$ for a query's embedding $q$. Return a `weight` (classes × features)
+# and a `bias` such that `queries @ weight.T + bias` gives the same probabilities.
+
+
+# %%
+def linear_head(prototypes): ...
+
+
+check("linear-head", linear_head)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# One of the three terms is the same for every class, so the softmax ignores it.
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def linear_head(prototypes):
+#     return 2 * prototypes, -prototypes.square().sum(1)
+# ```
+#
+# So the borders between classes are flat. Whatever is curved about "the same character", the
+# encoder must straighten out.
+# </details>
 #
 # ## Is it training to compare that helps?
 #
@@ -135,10 +149,9 @@ mc.meta_train(learners["nearest neighbours"], tasks.train, steps=300, tasks_per_
 plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in learners.items()}, 0.2)
 
 # %% [markdown]
-# Training to compare wins by far. But this run is short, and that is unkind to a classifier with
-# hundreds or thousands of outputs, each of which has met only a few images. It may even do worse
-# than pixels. The recorded study below gives both more time, and includes fine-tuning, which is
-# `mc.TransferLearning`.
+# Merely having seen many characters is worth most of the gain over pixels. Training to compare adds
+# to it. Remember this baseline when a paper reports only meta-learners. Fine-tuning, which is
+# `mc.TransferLearning`, joins in the recorded study below.
 #
 # ## Four more ways to compare
 #
@@ -206,6 +219,36 @@ check("vote", vote)
 # query gets the same vote from every example.
 # </details>
 #
+# The remaining rows replace the fixed distance with a learned one. Here is that idea in its
+# smallest form, a Relation Network on vectors. `EmbeddingLearner` runs the encoder, and hands us
+# the embeddings and their one-hot labels.
+
+
+# %%
+class LearnedDistance(mc.learners.EmbeddingLearner):
+    def __init__(self, encoder):
+        super().__init__(encoder)
+        self.judge = mc.models.MLP(inputs=2 * encoder.outputs, outputs=1, hidden=[64])
+
+    def learn(self, support, members):
+        means = members.T @ support / members.sum(0)[:, None]
+
+        def answer(queries):
+            pairs = torch.broadcast_tensors(queries[:, None], means)  # queries × classes × features
+            return self.judge(torch.cat(pairs, -1))[..., 0]
+
+        return answer
+
+
+judged = LearnedDistance(copy.deepcopy(prototypical.model))
+mc.meta_train(judged, tasks.train, steps=100, tasks_per_step=3)
+mc.evaluate(judged, tasks.test, 100) - mc.evaluate(prototypical, tasks.test, 100)
+
+# %% [markdown]
+# It started from the prototypes' encoder and trained on, yet it has not passed them. A learned
+# distance can express more, but it must first discover what the fixed one is given: that near
+# things are alike.
+#
 # Every learner in this chapter is inductive: a query gets the same answer alone as among others. To
 # see how they differ, we give three of them a copy of the trained encoder, and a little more
 # training. The fourth, a Relation Network, needs larger feature maps, so it starts afresh. The new
@@ -221,7 +264,7 @@ comparers = {
     "Relation Network": mc.Relation(mc.models.Encoder(filters=16, halvings=2)),
 }
 for name, learner in comparers.items():
-    steps = 40 if name.startswith(("Siamese", "Matching")) else 160
+    steps = {"graph network": 320, "Relation Network": 160}.get(name, 40)
     mc.meta_train(learner, tasks.train, steps, tasks_per_step=2, progress=False)
     print(f"{name:18} {mc.evaluate(learner, tasks.test, 48).mean:.0%} of test queries right")
 comparers |= {name: learners[name] for name in ("Prototypical Networks", "nearest neighbours")}
@@ -267,9 +310,9 @@ plots.beside_published(mc.studies.recorded("methods"), mc.papers.omniglot(), sho
 # which come from far longer runs. (The Siamese one is a rerun by the authors of Matching Networks,
 # and the Relation one is transductive.) The two baselines are 17 to 20 points behind. Do not make
 # much of the order among the five: each is one seed, and the Relation Network had twice the steps.
-# What matters is the large gap. With the same encoder and the same images, training to *compare*
-# got much further than training to *name*. Our baselines met each image about five times and were
-# still improving, but the published ones lie far behind too.
+# The gap to the baselines is wider than in our live run, and part of it is the budget. Here they
+# must name 4,400 classes and not 200, in a run that shows them each image about five times. The
+# published baselines lie far behind too.
 #
 # ## Where the papers and this chapter differ
 #

@@ -4,11 +4,12 @@
 # **When a network has learned a task, where has it put it?** MAML puts it in the weights, and
 # Prototypical Networks in five points. There are other places: a memory that the network writes to,
 # the activations of a sequence model, a second set of weights, a probability distribution. Six
-# methods from the TAML paper's tables try those. We visit each for its one idea, and end with a map
-# of the course's classifiers.
+# methods from the TAML paper's tables try those. We will find that the first three places are
+# closer than they look, and set a task that no amount of comparing can solve.
 #
 # You will learn to
 #
+# - write one learner as a memory, as attention and as fast weights;
 # - train a network to bind an example to a label that comes a step later;
 # - follow a memory as it fills, merges and forgets;
 # - classify by comparing two beliefs, with a model that never trained to classify;
@@ -37,6 +38,8 @@ if importlib.util.find_spec("metacourse") is None:
     importlib.invalidate_caches()
 
 # %%
+import copy
+
 import torch
 import torch.nn.functional as F
 
@@ -59,6 +62,38 @@ symbols = mc.tasks.from_tensors(examples.flatten(0, 1), names, 5, 1, 2, name="sy
 no_encoder = torch.nn.Flatten()
 
 # %% [markdown]
+# ## One trick, three names
+#
+# Take an episode's examples $x_i$, their one-hot labels $y_i$ and a query $q$. We can answer in
+# three ways, which sound quite unlike each other.
+
+# %%
+x, y, queries, truth, _ = symbols.test.sample(1, seed=1).task(0)
+y = F.one_hot(y).float()
+
+# A memory: write each pair into one matrix, and read it with the query.
+memory = torch.zeros(16, 5)
+for example, label in zip(x, y, strict=True):
+    memory += torch.outer(example, label)
+remembered = queries @ memory
+
+# Attention: keep the examples, and let each vote with its likeness to the query.
+attended = (queries @ x.T) @ y
+
+# Fast weights: one gradient step on a linear layer that starts at zero.
+weights = torch.zeros(16, 5, requires_grad=True)
+(slope,) = torch.autograd.grad((x @ weights - y).square().sum() / 2, weights)
+stepped = queries @ (weights - slope).detach()
+
+torch.testing.assert_close(remembered, attended)
+torch.testing.assert_close(remembered, stepped)
+print("answers:", remembered.argmax(1).tolist(), "\ntruth:  ", truth.tolist())
+
+# %% [markdown]
+# All three are $\sum_i (q \cdot x_i)\, y_i$, with the brackets in different places. But in each we
+# wrote the rule, and someone had to hand over each example *with* its label. The next four methods
+# each take one of these views, and leave parts of the rule to the outer loop.
+#
 # ## In a memory that it learns to use: MANN
 #
 # A *memory-augmented neural network* meets an episode as a stream. At each step an LSTM sees one
@@ -136,7 +171,8 @@ plots.memory_reads(torch.stack(reads), y)
 # - if it was wrong, the example takes the place of the oldest key.
 #
 # So it spends slots only on its mistakes. Here the embeddings lie in a plane, the keys are arrows,
-# and the newest example has a ring. Class 0 has two clusters. Step through the stream: when does
+# and the newest example has a ring. Class 0 has two clusters. Go back to the start and step through
+# the stream: when does
 # class 0 get a second key? How few slots can hold all that it needs, and what happens with one
 # less?
 
@@ -154,7 +190,7 @@ def draw_store(seen, slots):
     return plots.key_store(points, labels, store.keys, store.labels, title)
 
 
-explore(draw_store, seen=slider(1, 30, 4), slots=slider(3, 6, 5))
+explore(draw_store, seen=slider(1, 30, 30), slots=slider(3, 6, 5))
 
 # %% [markdown]
 # Class 0 gets its second key when an example from its other cluster is nearest to a wrong one. Four
@@ -163,12 +199,13 @@ explore(draw_store, seen=slider(1, 30, 4), slots=slider(3, 6, 5))
 #
 # ## In activations, or in fast weights
 #
-# *SNAIL* has no memory but the sequence itself. It reads each support example with its label, and
+# *SNAIL* takes the second view, and has no memory but the sequence itself. It reads each support
+# example with its label, and
 # then the query with none. Attention lets a step fetch from any earlier one by content, and
 # convolutions over time tell it what came just before. Both are **causal**: no step sees a later
 # one. We start its attention as likeness, but it must learn for itself to copy a label.
 #
-# *Meta Networks* stand between MAML and a memory. They compute each support example's gradient, but
+# *Meta Networks* take the third. They compute each support example's gradient, but
 # take no step. Small networks turn those gradients into **fast weights**, which work beside the
 # ordinary, slow ones. A query attends to the support examples, and is classified with that mixture
 # of their fast weights.
@@ -185,8 +222,39 @@ plots.histories(curves)
 # %% [markdown]
 # All three start near chance, on a task that the nearest neighbour solves with no training at all.
 # Meta Networks have comparing built in, and learn first. SNAIL follows. MANN must also bind each
-# late label, and has not finished. That is the price of generality: the same SNAIL or MANN could
-# learn tasks in which comparing is of no use.
+# late label, and has not finished. That is the price of generality. What does it buy?
+#
+# ## A task that comparing cannot solve
+#
+# Show a child a ball and a whisk, ask for "the dax", and she picks the whisk: the ball has a name
+# already. Let us ask that of our learners. We hide the example of label 4, so a query of that class
+# can only be named by ruling the others out. Prototypes have no point for it, and can reach 80% at
+# most, with any encoder. SNAIL just trains on.
+
+
+# %%
+class OneHidden(mc.Learner):
+    def __init__(self, learner):
+        super().__init__()
+        self.learner = learner
+
+    def adapt(self, support_x, support_y):
+        return self.learner.adapt(support_x[:4], support_y[:4])  # they come sorted by label
+
+
+eliminating = OneHidden(copy.deepcopy(others["SNAIL"]))
+mc.meta_train(eliminating, symbols.train, steps=150, tasks_per_step=24, seed=1)
+rivals = {
+    "Prototypical Networks": OneHidden(mc.Prototypical(no_encoder)),
+    "SNAIL, as it was": OneHidden(others["SNAIL"]),
+    "SNAIL, trained on this task": eliminating,
+}
+plots.scores({name: mc.evaluate(each, symbols.test, 200) for name, each in rivals.items()}, 0.2)
+
+# %% [markdown]
+# SNAIL has learned a new *rule*: if nothing matches, say 4. We could add that to prototypes by
+# hand, with a threshold on the distance, but we would have to think of it. A general learner needs
+# only examples of the behaviour.
 #
 # ## In a belief: the Neural Statistician
 #
@@ -311,7 +379,8 @@ plots.cost_map(recorded)
 #
 # ## Take-away
 #
-# A task can live in weights, slots, activations or a belief. What separates the methods is how much
+# A task can live in weights, slots, activations or a belief, and the first three can be one sum in
+# different brackets. What separates the methods is how much
 # of the learning algorithm the designer wrote, and how much the outer loop must find. On this task
 # and budget, meta-learning an embedding for a simple comparison wins. Before you pay for a general
 # method, make sure that your tasks need something that comparing cannot do.

@@ -141,7 +141,7 @@ def draw_turned(letter, degrees):
     return plots.attention(episode, 0, chances, "Built-in glyphs", "probability")
 
 
-explore(draw_turned, letter=choice(range(4)), degrees=slider(0, 90, 20, step=5))
+explore(draw_turned, letter=choice(range(4), 2), degrees=slider(0, 90, 60, step=5))
 
 # %% [markdown]
 # It depends on the letter. A round one can survive a quarter turn. Another passes through doubt,
