@@ -5,7 +5,7 @@ COLAB_PYTHON ?= python3.13
 VENV ?= .venv
 PY := $(VENV)/bin/python
 
-.PHONY: lab test test-chapters test-gpu test-colab bench bench-browser chapters record stamp lint
+.PHONY: lab test test-chapters test-gpu test-colab bench bench-browser chapters record stamp site handouts lint
 
 lab: $(VENV)/installed-lab
 	$(PY) -m jupyterlab --config=tools/jupyter_lab_config.py $(ARGS)
@@ -31,6 +31,7 @@ bench: $(VENV)/installed-test
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.every_method)
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.reinforcement)
 	$(if $(ARGS),,$(PY) -m tests.benchmarks.searches)
+	$(if $(ARGS),,$(PY) -m tests.benchmarks.features)
 
 bench-browser: $(VENV)/installed-test
 	$(PY) -m tests.benchmarks.browser $(ARGS)
@@ -44,10 +45,17 @@ record: $(VENV)/installed-lab
 stamp: $(VENV)/installed-lab
 	$(PY) -m tools.stamp $(ARGS)
 
+site: $(VENV)/installed-site
+	$(PY) -m tools.site $(ARGS)
+
+handouts: $(VENV)/installed-lab
+	$(PY) -m tools.handouts $(ARGS)
+
 lint: $(VENV)/installed-dev
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	$(VENV)/bin/lint-imports
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('Python 3.11 or newer is needed: make PYTHON=...')"

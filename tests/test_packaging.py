@@ -8,6 +8,7 @@ from importlib.metadata import version
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from metacourse.shipped import shipped_path
 from metacourse.version import __version__
@@ -69,6 +70,14 @@ def test_colab_already_satisfies_every_bound_that_a_chapter_asks_for():
     for requirement in requirements(PROJECT["dependencies"], EXTRAS["chapters"]):
         if requirement.name != "loky":  # which Colab lacks; adding a package replaces none
             assert colab[requirement.name] in requirement.specifier
+
+
+def test_the_constraints_pin_every_dependency_within_its_bound():
+    lines = (ROOT / "constraints.txt").read_text(encoding="utf-8")
+    pins = {canonicalize_name(k): v for k, v in re.findall(r"^(\S+)==(\S+)$", lines, re.MULTILINE)}
+    for requirement in requirements(PROJECT["dependencies"], *EXTRAS.values()):
+        if not requirement.marker or requirement.marker.evaluate({"sys_platform": "linux"}):
+            assert pins[canonicalize_name(requirement.name)] in requirement.specifier
 
 
 def test_the_installed_version_is_the_librarys():
