@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 from metacourse.tasks import Episodes
 from metacourse.training.capture import Work, captured
 from metacourse.training.isolation import rewinding
-from metacourse.training.mapping import CACHE_BYTES, TaskMap
+from metacourse.training.mapping import CACHE_BYTES, FEWEST_TASKS, TaskMap
 from metacourse.training.objective import Engine, Objective, Worker
 from metacourse.training.tracing import as_function, fingerprint, program, state_of
 
@@ -42,7 +42,8 @@ def recorded(objective: Objective, batch: Episodes, compile: bool) -> Iterator[E
     cores = threads if on_cpu and over_tasks.most_tasks(BYTES_WORTH_A_THREAD, 1) < count else 1
 
     def first_chunk(mapping: TaskMap, cache_bytes: int) -> Episodes:
-        most = min(mapping.most_tasks(cache_bytes, fewest=1), max(1, count // cores))
+        fewest = 1 if compile else FEWEST_TASKS  # a replay still pays Python for each operation
+        most = min(mapping.most_tasks(cache_bytes, fewest), max(1, count // cores))
         size = max(n for n in range(1, most + 1) if count % n == 0)  # one shape, one program
         return tree_map(Tensor.contiguous, batch.task(slice(size)))
 
