@@ -49,7 +49,7 @@ def jupyter_lab(folder: Path):
                     executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
                 )
                 page = browser.new_page(viewport={"width": 1280, "height": 1000})
-                yield Lab(page, url, token)
+                yield Lab(page, url, token, server.pid)
         finally:
             server.terminate()
 
@@ -65,8 +65,8 @@ def _wait_for_url(server, runtime_folder):
 
 
 class Lab:
-    def __init__(self, page, url, token):
-        self.page, self.url, self.token = page, url, token
+    def __init__(self, page, url, token, server_pid):
+        self.page, self.url, self.token, self.server_pid = page, url, token, server_pid
         self.cells = page.locator(".jp-Notebook .jp-Cell")
         self.explorers = page.locator(".jp-Notebook .widget-vbox:has(> img.widget-image)")
         self.outside_requests = []
@@ -81,21 +81,30 @@ class Lab:
         self.page.goto(f"{self.url}{path}?reset&token={self.token}", timeout=PATIENCE)
         self.page.get_by_text("(ipykernel) | Idle").wait_for(timeout=PATIENCE)
 
-    def run_all(self, code_cells):
-        """Choose Run All Cells, and return the seconds until the last cell has run."""
+    def set_theme(self, name):
+        self.page.get_by_role("menuitem", name="Settings", exact=True).click()
+        for entry in ("Theme", name):
+            self.page.locator(".lm-Menu").get_by_text(entry, exact=True).click()
+        self.page.locator(f'body[data-jp-theme-name="{name}"]').wait_for(timeout=PATIENCE)
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0, timeout=PATIENCE)
+
+    def run_all(self, code_cells, watched=1):
+        """Choose Run All Cells. Returns the seconds until code cell `watched` has run, and all."""
         self.page.get_by_role("menuitem", name="Run", exact=True).click()
         self.page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         start = time.perf_counter()
         prompts = self.page.locator(".jp-CodeCell .jp-InputPrompt")
         running = prompts.filter(has_text="*")
         running.first.wait_for(state="attached", timeout=PATIENCE)
+        expect(prompts.nth(watched - 1)).not_to_contain_text("*", timeout=PATIENCE)
+        early = time.perf_counter() - start
         expect(running).to_have_count(0, timeout=PATIENCE)
         seconds = time.perf_counter() - start
         errors = self.page.locator(".jp-OutputArea-output").filter(has_text="Traceback")
         assert errors.all_text_contents() == []
         expect(prompts).to_have_text([f"[{n}]:" for n in range(1, code_cells + 1)])
         expect(self.page.get_by_text("Loading widget...")).to_have_count(0, timeout=PATIENCE)
-        return seconds
+        return early, seconds
 
     def controls(self, explorer):
         return explorer.locator("[role=slider], select, input[type=checkbox]").all()

@@ -1,6 +1,8 @@
 """The audits must fail when a chapter is at fault."""
 
 import itertools
+import subprocess
+import sys
 
 import pytest
 from matplotlib.figure import Figure
@@ -96,3 +98,16 @@ def test_an_unsound_drawing_fails():
         audit_explorer(explorer_of(lambda n, word: n))
     with pytest.raises(AssertionError, match="two different pictures"):
         audit_explorer(explorer_of(lambda n, word: next(calls)))
+
+
+def test_cells_that_show_what_a_later_one_changes_are_reported(pytestconfig):
+    cells = [
+        "from matplotlib.figure import Figure; red = [0]",
+        "Figure(facecolor=(red[0], 0, 0))",
+        "print(red)",
+        "len(red)",
+        "red[0] = 1; 1 / 0",
+    ]
+    code = f"from tests.chapters.reruns import rerun; print(rerun({cells}))"  # IPython stays there
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=pytestconfig.rootpath)
+    assert b"([2, 3], {5: " in said

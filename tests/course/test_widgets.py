@@ -1,5 +1,6 @@
 import base64
 import io
+import weakref
 
 import matplotlib.pyplot as plt
 import pytest
@@ -35,6 +36,15 @@ def test_one_output_holds_both_the_widget_and_a_static_picture(monkeypatch):
     (forms,) = shown
     assert WIDGET_VIEW in forms
     assert picture(base64.b64decode(forms["image/png"])).getpixel((0, 0)) == (255, 0, 0)
+
+
+def test_what_one_widget_hides_from_the_collector_is_freed_at_the_next():
+    old = Figure()  # which refers to itself, so that only the collector can free it
+    alive = weakref.ref(old)
+    explore(swatch, red=slider(0, 1))
+    del old
+    explore(swatch, red=slider(0, 1))
+    assert alive() is None
 
 
 def test_an_error_in_the_first_drawing_is_raised():

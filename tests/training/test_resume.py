@@ -63,7 +63,7 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(
     trouble, kept, on_disk, unbroken, tmp_path
 ):
     learner, path = small_learner(), tmp_path / "runs" / "a" if on_disk else None
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt, match=f"after {kept} of 8 steps"):
         train(learner, troubled(4, trouble), checkpoint=path)
     assert learner.provenance["steps_taken"] == kept
     assert not learner.training

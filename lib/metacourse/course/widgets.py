@@ -1,6 +1,8 @@
 """A picture that is redrawn when the reader moves a control."""
 
+import atexit
 import base64
+import gc
 import html
 import io
 import traceback
@@ -14,6 +16,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+atexit.register(gc.unfreeze)  # or extension modules report what `explore` froze as leaks
 
 
 def slider(
@@ -55,6 +59,11 @@ def explore(draw: Callable[..., Figure], **controls: widgets.Widget) -> None:
         "text/plain": f"Run this cell to change: {', '.join(controls)}",
     }
     display(forms, raw=True)
+    # Every few redraws, Python's collector would spend 200 ms on PyTorch's half a million objects.
+    # Set those aside, after first collecting whatever was set aside before and has since died.
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 class Explorer:

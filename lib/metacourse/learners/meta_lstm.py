@@ -10,6 +10,7 @@ from metacourse.checks import positive
 from metacourse.learners.losses import Loss
 from metacourse.learners.maml import MAML, Memory
 from metacourse.learners.weights import Weights
+from metacourse.models.lstm import gated
 
 FORGET_BIAS = 4.5  # the forget gate starts at 0.99
 
@@ -73,10 +74,8 @@ class MetaLSTM(MAML):
         shared = torch.cat([log_sign(loss[None]), torch.ones_like(loss)[None, None]])
         inputs = [log_sign(slope), shared.expand(-1, len(slope))]
         seen = torch.cat([*inputs, memory["output"]] if memory else inputs)  # states start at 0
-        admit, forget, proposal, show = (self.lstm[:, : len(seen)] @ seen).chunk(4)
-        cell = admit.sigmoid() * proposal.tanh()
-        memory["cell"] = cell + forget.sigmoid() * memory["cell"] if memory else cell
-        memory["output"] = show.sigmoid() * memory["cell"].tanh()
+        drives = (self.lstm[:, : len(seen)] @ seen).chunk(4)
+        memory["output"], memory["cell"] = gated(drives, memory.get("cell"))
         return memory["output"]
 
 

@@ -1,7 +1,17 @@
 """One step of an LSTM, in plain operations: vmap rejects `nn.LSTMCell`."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
+
+
+def gated(drives: Sequence[Tensor], cell: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The next output and cell, from what drives the four gates. None stands for zeros."""
+    admit, forget, proposal, show = drives
+    written = admit.sigmoid() * proposal.tanh()
+    cell = written if cell is None else written + forget.sigmoid() * cell
+    return show.sigmoid() * cell.tanh(), cell
 
 
 class LSTMStep(nn.Module):
@@ -16,10 +26,7 @@ class LSTMStep(nn.Module):
     def forward(self, x: Tensor, state: tuple[Tensor, Tensor] | None) -> tuple[Tensor, Tensor]:
         """The next output and cell. None stands for zeros."""
         drive = self.read(x) if state is None else self.read(x) + self.recall(state[0])
-        admit, forget, proposal, show = drive.chunk(4, -1)
-        cell = admit.sigmoid() * proposal.tanh()
-        cell = cell if state is None else cell + forget.sigmoid() * state[1]
-        return show.sigmoid() * cell.tanh(), cell
+        return gated(drive.chunk(4, -1), None if state is None else state[1])
 
     def scan(self, sequence: Tensor) -> Tensor:
         """The output after each entry of the first axis."""

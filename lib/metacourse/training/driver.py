@@ -81,5 +81,10 @@ def drive(
                 validate_if_due()
                 bar.set_postfix_str(history.latest(), refresh=False)
                 bar.update()
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(
+                f"Stopped after {run.step:,} of {steps:,} steps, so the learner is only partly "
+                "trained. Run this again to finish it."
+            ) from None
         finally:
             keep()

@@ -14,6 +14,8 @@ from metacourse.training.fit import check_fit, check_kinds
 from metacourse.training.history import History
 from metacourse.training.run import Plan, Run
 
+VALIDATION_EPISODES = 200
+
 
 def meta_train(
     learner: Learner,
@@ -28,7 +30,7 @@ def meta_train(
     clip: float | None = 10.0,
     validation: Tasks | None = None,
     validate_every: int | None = None,
-    validation_episodes: int = 200,
+    validation_episodes: int = VALIDATION_EPISODES,
     checkpoint: PathLike | None = None,
     device: Device | None = None,
     compile: bool = False,

@@ -12,11 +12,10 @@ from metacourse.course.plots.canvas import plain
 from metacourse.course.style import colour
 from metacourse.results import Record
 from metacourse.studies import Results
+from metacourse.training.loop import VALIDATION_EPISODES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-VALIDATION_EPISODES = 200  # at each point of a curve
 
 
 def beside_published(
