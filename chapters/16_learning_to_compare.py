@@ -52,10 +52,13 @@ tasks = mc.tasks.omniglot_or_glyphs(ways=5, shots=2, queries=3, train_classes=20
 # ## One point for each class
 #
 # An **encoder** $f_\theta$ turns an image into a vector, its **embedding**. Ours is chapter 2's
-# four-block convolutional network without its **head**, the last layer. It halves the image by
-# pooling, not by its stride, and gives 32 numbers. *Prototypical Networks* average the embeddings
-# of each class's support examples $S_k$ into a **prototype** $c_k$, and score a query $x$ by its
-# distance from each:
+# four-block convolutional network without its **head**, the last layer. Each block halves the image
+# by **pooling**, which keeps the largest value of each 2 × 2 patch. (Chapter 2's did it by a
+# **stride** of 2, which skips every other position.) That leaves 32 numbers.
+#
+# *Prototypical Networks* (Snell, Swersky and Zemel, 2017) average the embeddings of each class's
+# support examples $S_k$ into a **prototype** $c_k$, and score a query $x$ by its distance from
+# each:
 #
 # $$c_k = \frac{1}{|S_k|} \sum_{x_i \in S_k} f_\theta(x_i), \qquad p(y = k \mid x) =
 # \operatorname{softmax}_k\big({-\lVert f_\theta(x) - c_k \rVert^2}\big).$$
@@ -77,8 +80,9 @@ torch.testing.assert_close(prototype_logits(support, names, queries), by_library
 print("The logits agree.")
 
 # %% [markdown]
-# That is exercise 1.2 with an encoder in front, and it is all of `mc.Prototypical`. We train it on
-# just 200 classes, and then embed five test characters, which it has never met.
+# That is exercise 1.2 with the distances squared. With an encoder in front, it is all of
+# `mc.Prototypical`. We train it on just 200 classes, and then embed five test characters, which it
+# has never met.
 
 # %%
 prototypical = mc.Prototypical(mc.models.Encoder(filters=32))
@@ -133,10 +137,11 @@ check("linear-head", linear_head)
 #
 # Perhaps any network that has seen many characters would do. Two baselines test that. Both are
 # **pretrained**: they learn, as an ordinary classifier, to name all the training classes at once.
-# Then *nearest neighbours* gives a query the label of the most similar support embedding. (Chapter
-# 1's nearest neighbour had only pixels.) *Fine-tuning* adds a new head, and takes gradient steps on
-# the support set. They get the same episodes as their batches, so they see exactly the same images.
-# We train only the first here, and set it beside the nearest class mean on bare pixels.
+# Then *nearest neighbours* gives a query the label of the support embedding with the greatest
+# **cosine** to its own: the dot product of the two, once each is scaled to length 1. (Chapter 1's
+# nearest neighbour had only pixels.) *Fine-tuning* adds a new head, and takes gradient steps on the
+# support set. Their batches are the meta-learner's episodes, so all see exactly the same images. We
+# train only the first here, and set it beside the nearest class mean on bare pixels.
 
 # %%
 classes = tasks.train.model_sizes["classes"]  # the outputs that pretraining needs
@@ -149,8 +154,9 @@ mc.meta_train(learners["nearest neighbours"], tasks.train, steps=300, tasks_per_
 plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in learners.items()}, 0.2)
 
 # %% [markdown]
-# Merely having seen many characters is worth most of the gain over pixels. Training to compare adds
-# to it. Remember this baseline when a paper reports only meta-learners. Fine-tuning, which is
+# Merely having seen many characters is worth most of the gain over pixels. Prototypes add to it.
+# They were trained to compare, and they also average the two shots, which this baseline does not.
+# Remember this baseline when a paper reports only meta-learners. Fine-tuning, which is
 # `mc.TransferLearning`, joins in the recorded study below.
 #
 # ## Four more ways to compare
@@ -166,27 +172,29 @@ plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in learner
 # | Relation | each class's feature maps | a convolutional network | squared error |
 # | Graph | each example, in rounds | a network on $\lvert q - s_i \rvert$ | cross-entropy |
 #
-# A *Siamese network* learns to say whether two images are of one class, and knows nothing of
-# episodes. A *Relation Network* learns the distance itself: it stacks the query's **feature maps**,
-# the encoder's last grids of activations, on a class's, and scores the pair from 0 to 1. A *graph
-# network* makes a node of each example, holding its embedding and its label, and one for the query,
-# with a label that is spread evenly over the classes. In each layer every node takes in a weighted
-# mean of the others, so that labels flow to the query.
+# A *Siamese network* (Koch and others, 2015) learns to say whether two images are of one class. To
+# it, an episode is only a supply of pairs. A *Relation Network* (Sung and others, 2018) learns the
+# distance itself: it stacks the query's **feature maps**, the encoder's last grids of activations,
+# on a class's, and scores the pair from 0 to 1. A *graph network* (Garcia and Bruna, 2018) makes a
+# node of each example, holding its embedding and its label, and one for the query, with a label
+# that is spread evenly over the classes. In each layer every node takes in a mean of the others,
+# with learned weights, its **edges**. So labels flow to the query.
 #
-# *Matching Networks* introduced the word that ties them together. The softmax of the query's
-# cosines is its **attention**: weights on the support examples that sum to 1. Each example then
-# votes for its own label $y_i$, a one-hot vector:
+# *Matching Networks* (Vinyals and others, 2016) bring the word that ties them together. The softmax
+# of the query's cosines is its **attention**: weights on the support examples that sum to 1. Each
+# example then votes for its own label $y_i$, a **one-hot** vector, with 1 for its class and 0 for
+# the rest:
 #
 # $$a_i = \operatorname{softmax}_i \beta \cos(q, s_i), \qquad p(y \mid x) = \sum_i a_i \, y_i.$$
 #
-# The factor $\beta$ is learned. With **full context**, LSTMs first adjust every embedding in the
-# light of the whole support set. If two classes look alike, what tells those two apart can then
-# count for more.
+# The factor $\beta$ is learned. With **full context**, which `mc.Matching` has by default, LSTMs
+# first adjust every embedding in the light of the whole support set. If two classes look alike,
+# what tells those two apart can then count for more.
 #
 # ### Exercise 16.2: A silent bug (6 minutes)
 #
-# `likeness` is queries × examples, and `members` holds the examples' one-hot labels. This vote
-# runs, has the right shape, and often even picks the right class:
+# `likeness` holds $\beta \cos(q, s_i)$, as queries × examples. `members` holds the one-hot labels,
+# as examples × classes. This vote runs, has the right shape, and often even picks the right class:
 #
 # ```python
 # likeness.softmax(0) @ members
@@ -219,9 +227,10 @@ check("vote", vote)
 # query gets the same vote from every example.
 # </details>
 #
-# The remaining rows replace the fixed distance with a learned one. Here is that idea in its
-# smallest form, a Relation Network on vectors. `EmbeddingLearner` runs the encoder, and hands us
-# the embeddings and their one-hot labels.
+# The Siamese, Relation and graph networks replace the fixed distance with a learned one. Here is
+# that idea in its smallest form, a Relation Network on vectors. `EmbeddingLearner` runs the
+# encoder, and hands `learn` the support set's embeddings and one-hot labels. We return a function
+# from the queries' embeddings to logits, which is trained by cross-entropy.
 
 
 # %%
@@ -245,15 +254,14 @@ mc.meta_train(judged, tasks.train, steps=100, tasks_per_step=3)
 mc.evaluate(judged, tasks.test, 100) - mc.evaluate(prototypical, tasks.test, 100)
 
 # %% [markdown]
-# It started from the prototypes' encoder and trained on, yet it has not passed them. A learned
+# It started from the prototypes' encoder and trained on, yet it is far behind them. A learned
 # distance can express more, but it must first discover what the fixed one is given: that near
 # things are alike.
 #
 # Every learner in this chapter is inductive: a query gets the same answer alone as among others. To
-# see how they differ, we give three of them a copy of the trained encoder, and a little more
-# training. The fourth, a Relation Network, needs larger feature maps, so it starts afresh. The new
-# parts hardly get to train, so they may score below the prototypes. Do not rank the methods by
-# these runs.
+# see how they differ, we give three of them a copy of the trained encoder, and a short run of their
+# own. The fourth, a Relation Network, needs larger feature maps, so it starts afresh. The runs are
+# brief and unequal, so expect scores below the prototypes'. Do not rank the methods by these runs.
 
 # %%
 trained = prototypical.model
@@ -311,16 +319,16 @@ plots.beside_published(mc.studies.recorded("methods"), mc.papers.omniglot(), sho
 # and the Relation one is transductive.) The two baselines are 17 to 20 points behind. Do not make
 # much of the order among the five: each is one seed, and the Relation Network had twice the steps.
 # The gap to the baselines is wider than in our live run, and part of it is the budget. Here they
-# must name 4,400 classes and not 200, in a run that shows them each image about five times. The
-# published baselines lie far behind too.
+# have one shot and not two, and must name 4,400 classes and not 200, in a run that shows them each
+# image about five times. The published baselines lie far behind too.
 #
 # ## Where the papers and this chapter differ
 #
 # - Our encoder has 32 filters, and theirs 64. The first Siamese network read 105 pixels, not 28.
 # - Prototypical Networks were trained on 60-way episodes. We train as we test, on 5.
 # - Our batch norm measures the support set. The Relation Network's own code measures the queries
-#   together, and sums a class's maps where we average them. The graph network has layer norm in
-#   place of batch norm.
+#   together, and sums a class's maps where we average them. The graph network has layer norm, which
+#   standardises each example over its own features, in place of batch norm.
 # - The factor $\beta$ is ours. Cosines lie between −1 and 1, so without it, no answer could be
 #   confident.
 #

@@ -4,8 +4,8 @@
 # **When a network has learned a task, where has it put it?** MAML puts it in the weights, and
 # Prototypical Networks in five points. There are other places: a memory that the network writes to,
 # the activations of a sequence model, a second set of weights, a probability distribution. Six
-# methods from the TAML paper's tables try those. We will find that the first three places are
-# closer than they look, and set a task that no amount of comparing can solve.
+# methods from the TAML paper's tables try those. We will find that the first three of these are
+# closer than they look, and set a task that picking the best match cannot solve.
 #
 # You will learn to
 #
@@ -65,7 +65,8 @@ no_encoder = torch.nn.Flatten()
 # ## One trick, three names
 #
 # Take an episode's examples $x_i$, their one-hot labels $y_i$ and a query $q$. We can answer in
-# three ways, which sound quite unlike each other.
+# three ways, which sound quite unlike each other. The third makes **fast weights**: weights that
+# last for one task, where the outer loop's *slow* ones last for all.
 
 # %%
 x, y, queries, truth, _ = symbols.test.sample(1, seed=1).task(0)
@@ -96,9 +97,10 @@ print("answers:", remembered.argmax(1).tolist(), "\ntruth:  ", truth.tolist())
 #
 # ## In a memory that it learns to use: MANN
 #
-# A *memory-augmented neural network* meets an episode as a stream. At each step an LSTM sees one
-# example and guesses its class. The true label arrives with the *next* example. So it must keep the
-# example for a step, join it to its label, and store the pair until that class returns.
+# A *memory-augmented neural network* (Santoro and others, 2016) meets an episode as a stream. At
+# each step an LSTM sees one example and guesses its class. The true label arrives with the *next*
+# example. So it must keep the example for a step, join it to its label, and store the pair until
+# that class returns.
 #
 # ### Exercise 17.1: Late labels (4 minutes)
 #
@@ -130,14 +132,15 @@ check("late-labels", late_labels)
 #
 # The memory is a matrix $M$ with one row for each **slot**. At each step, each of a few **heads**
 # (as on a tape recorder, not a network's last layer) makes a key $k$ from the LSTM's output. It
-# adds that key to the memory, and then reads by attention:
+# adds that key to the memory, and then reads by attention, with one cosine for each row:
 #
 # $$M \leftarrow M + w^{\text{write}} k^\top, \qquad w^{\text{read}} = \operatorname{softmax} \beta
 # \cos(k, M), \qquad \text{what it reads} = M^\top w^{\text{read}}.$$
 #
 # As in chapter 16, $\beta$ is learned. So is a gate that sets $w^{\text{write}}$ between two
-# choices: a least used slot, cleared for something new, or the slots just read, for an afterthought
-# such as a late label. All of it has a gradient, so the outer loop can train the network to use it.
+# choices: a least used slot, for something new, or the slots just read, for an afterthought such as
+# a late label. (Before each write, the least used slot of all is cleared.) Reading and writing have
+# gradients, so the outer loop can train the network to use them.
 
 # %%
 mann = mc.MANN(no_encoder, ways=5, hidden=64, slots=24, width=24, heads=2, features=16)
@@ -152,29 +155,29 @@ plots.memory_reads(torch.stack(reads), y)
 
 # %% [markdown]
 # The slots are sorted by their first use, so the diagonal is each step reading the slot that it has
-# just written. The first five steps are the support set. From then on, look above the diagonal:
-# each column also lights up slots from earlier steps *of the same class*. That is where the label
-# is waiting.
+# just written. The first five steps are the support set. The queries continue the stream, and here,
+# as in training, each one's label follows it. (No score uses those labels.) In their columns, look
+# above the diagonal: each also lights up slots from earlier steps *of the same class*. That is
+# where the label is waiting.
 #
 # We helped it. Our MANN starts with one head inclined to file examples and one to add labels, so
-# this pattern is there before training. What it learns is to turn what it reads into the right
-# answer. From plain random weights the parts are useless until all of them work, and training stays
-# near chance for a long time.
+# this pattern is there before training. Its last layer also starts with a rough way to read those
+# labels back. Training must make the parts work together reliably. From plain random weights the
+# parts are useless until all of them work, and training stays near chance for a long time.
 #
 # ## In a memory with fixed rules: the Memory Module
 #
-# The *Memory Module* learns only the encoder, and fixes the rules. A slot holds a key of length 1,
-# a label, and an age: the steps since it last changed. A query gets the label of the nearest key.
-# Once its true label is known:
+# The *Memory Module* (Kaiser and others, 2017) learns only the encoder, and fixes the rules. A slot
+# holds a key of length 1, a label, and an age: the steps since it last changed. A query gets the
+# label of the nearest key. Once its true label is known:
 #
 # - if the nearest key was right, that key moves halfway towards the example;
-# - if it was wrong, the example takes the place of the oldest key.
+# - if it was wrong, the example takes an empty slot, or else that of the oldest key.
 #
-# So it spends slots only on its mistakes. Here the embeddings lie in a plane, the keys are arrows,
-# and the newest example has a ring. Class 0 has two clusters. Go back to the start and step through
-# the stream: when does
-# class 0 get a second key? How few slots can hold all that it needs, and what happens with one
-# less?
+# So it spends slots only on its mistakes. Here the embeddings lie in a plane, each filled slot's
+# key is an arrow, and the newest example has a ring. Class 0 has two clusters. Go back to the start
+# and step through the stream: when does class 0 get a second key? How few slots can hold all that
+# it needs, and what happens with one less?
 
 # %%
 cluster = torch.randint(4, (30,))
@@ -199,15 +202,15 @@ explore(draw_store, seen=slider(1, 30, 30), slots=slider(3, 6, 5))
 #
 # ## In activations, or in fast weights
 #
-# *SNAIL* takes the second view, and has no memory but the sequence itself. It reads each support
-# example with its label, and
-# then the query with none. Attention lets a step fetch from any earlier one by content, and
-# convolutions over time tell it what came just before. Both are **causal**: no step sees a later
-# one. We start its attention as likeness, but it must learn for itself to copy a label.
+# *SNAIL* (Mishra and others, 2018) takes the second view, attention, and has no memory but the
+# sequence itself. It reads each support example with its label, and then the query with none.
+# Attention lets a step fetch from any earlier one by content, and convolutions over time tell it
+# what came just before. Both are **causal**: no step sees a later one. We start its attention as
+# likeness, but it must learn for itself to copy a label.
 #
-# *Meta Networks* take the third. They compute each support example's gradient, but
-# take no step. Small networks turn those gradients into **fast weights**, which work beside the
-# ordinary, slow ones. A query attends to the support examples, and is classified with that mixture
+# *Meta Networks* (Munkhdalai and Yu, 2017) take the third. They compute each support example's
+# gradient, but take no step. Small networks turn those gradients into fast weights, which work
+# beside the slow ones. A query attends to the support examples, and is classified with that mixture
 # of their fast weights.
 
 # %%
@@ -222,14 +225,15 @@ plots.histories(curves)
 # %% [markdown]
 # All three start near chance, on a task that the nearest neighbour solves with no training at all.
 # Meta Networks have comparing built in, and learn first. SNAIL follows. MANN must also bind each
-# late label, and has not finished. That is the price of generality. What does it buy?
+# late label, and ends well short of the other two. That is the price of generality. What does it
+# buy?
 #
 # ## A task that comparing cannot solve
 #
 # Show a child a ball and a whisk, ask for "the dax", and she picks the whisk: the ball has a name
 # already. Let us ask that of our learners. We hide the example of label 4, so a query of that class
 # can only be named by ruling the others out. Prototypes have no point for it, and can reach 80% at
-# most, with any encoder. SNAIL just trains on.
+# most, with any encoder. For SNAIL we change nothing but the episodes, and train it further.
 
 
 # %%
@@ -252,22 +256,24 @@ rivals = {
 plots.scores({name: mc.evaluate(each, symbols.test, 200) for name, each in rivals.items()}, 0.2)
 
 # %% [markdown]
-# SNAIL has learned a new *rule*: if nothing matches, say 4. We could add that to prototypes by
-# hand, with a threshold on the distance, but we would have to think of it. A general learner needs
-# only examples of the behaviour.
+# As it was, SNAIL did little better than the prototypes. Now it has learned a new *rule*: if
+# nothing matches, say 4. We could add that to prototypes by hand, with a threshold on the distance,
+# but we would have to think of it. A general learner needs only examples of the behaviour.
 #
 # ## In a belief: the Neural Statistician
 #
 # One drawing does not settle what a character looks like. So keep a *distribution* over what it
-# might be. The *Neural Statistician* supposes that each class has a hidden vector $c$, its
-# **context**, from which its images are drawn. One network reads a set of images and gives a
-# Gaussian belief about $c$. Another draws the images back from a sample of that belief. They train
-# together, as a variational autoencoder: redraw the set well, while claiming to know as little
-# about $c$ as possible.
+# might be. The *Neural Statistician* (Edwards and Storkey, 2017) supposes that each class has a
+# hidden vector $c$, its **context**, from which its images are generated. One network reads a set
+# of images and gives a Gaussian belief about $c$. Another draws the images back from a sample of
+# that belief, and a small code of each image's own. They train together, as a variational
+# autoencoder: redraw the set well, while claiming to know as little about $c$ and those codes as
+# possible.
 #
 # To classify, it forms one belief $p$ from each class's support set, and one belief $q$ from the
-# query alone. The answer is the class with the least Kullback-Leibler divergence (chapter 3), which
-# for Gaussians with independent coordinates is
+# query alone. (So $q$ is now a distribution, not an embedding.) The answer is the class with the
+# least Kullback-Leibler divergence (chapter 3), which for Gaussians with independent coordinates
+# $j$, means $\mu$ and standard deviations $\sigma$ is
 #
 # $$\mathrm{KL}(p \,\|\, q) = \sum_j \left[ \ln\frac{\sigma_{q,j}}{\sigma_{p,j}} +
 # \frac{\sigma_{p,j}^2 + (\mu_{p,j} - \mu_{q,j})^2}{2\sigma_{q,j}^2} - \frac12 \right].$$
@@ -301,8 +307,8 @@ check("divergence", divergence)
 # ```
 # </details>
 #
-# This one needs real images. Its loss never asks it to name a class. It knows only which images
-# belong together.
+# The Statistician draws, so it needs images and not symbols. Its loss never asks it to name a
+# class. It knows only which images belong together.
 
 # %%
 characters = mc.tasks.omniglot_or_glyphs(ways=5, shots=1, queries=4)
@@ -316,17 +322,21 @@ print(mc.evaluate(statistician, characters.test, episodes=100))
 #
 # ## In a belief about the weights: LLAMA
 #
-# MAML's adapted weights are one guess. *LLAMA* asks how many *other* weights would have done nearly
-# as well. Near a minimum, a loss is a bowl with a curvature matrix $H$ (chapter 2's Hessian, not an
-# entropy), and the volume of good weights is proportional to $\det(H)^{-1/2}$. That bowl is a
+# MAML's adapted weights are one guess. *LLAMA* (Grant and others, 2018) asks how many *other*
+# weights would have done nearly as well. Near a minimum, a loss is a bowl with a curvature matrix
+# $H$ (a Hessian, not chapter 3's entropy). Its determinant is the product of the curvatures along
+# the bowl's axes, so the volume of good weights is proportional to $\det(H)^{-1/2}$. That bowl is a
 # Gaussian belief about the weights, with covariance $H^{-1}$. LLAMA adapts just as MAML does, but
-# in training it adds $\eta \ln\det H$ to MAML's query loss, which favours wide bowls.
+# in training it adds $\eta \ln\det H$ to MAML's query loss, with a small weight $\eta$. That
+# favours wide bowls. For $H$ it takes a Fisher matrix (chapter 10), of the adapted network on the
+# queries: unlike a Hessian, that never curves downwards.
 #
 # For one layer of 576 inputs and 64 outputs, $H$ would have over a billion entries. **K-FAC**
 # approximates it by a Kronecker product $A \otimes G$ (each entry of $A$ times the whole of $G$),
-# where $A$ is the second moment of the layer's inputs and $G$ that of the gradients at its outputs.
-# If those have $m$ and $n$ rows, then $\ln\det(A \otimes G) = n \ln\det A + m \ln\det G$, and the
-# product is never formed. A little damping keeps both from being singular.
+# where $A$ is the second moment of the layer's inputs (the mean of $x x^\top$) and $G$ that of the
+# gradients at its outputs. If those have $m$ and $n$ rows, then
+# $\ln\det(A \otimes G) = n \ln\det A + m \ln\det G$, and the product is never formed. A little
+# damping, added to their diagonals, keeps both from being singular.
 
 # %%
 inputs, slopes = torch.randn(20, 12).double(), torch.randn(20, 4).double()
@@ -349,9 +359,9 @@ plots.validation_curves(recorded, remembering, ["Neural Statistician", "LLAMA", 
 # %% [markdown]
 # MANN and the Statistician learn slowly, and got twice the steps. On the test classes the
 # Statistician scores 91%, against its paper's 98%, after 0.8 million images where the paper has
-# many millions. Every curve flattens at its end, but so does the learning rate, which falls to zero
-# there. LLAMA follows MAML: with the paper's $\eta = 10^{-6}$, its penalty changes nothing that we
-# can measure.
+# many millions. Every curve flattens at its end, but that need not be its limit: the learning rate
+# falls to zero there. LLAMA follows MAML: with the paper's $\eta = 10^{-6}$, its penalty changes
+# nothing that we can measure.
 
 # %%
 plots.cost_map(recorded)
@@ -361,12 +371,15 @@ plots.cost_map(recorded)
 # score is one seed with little or no tuning, so read the large gaps only.
 #
 # The methods that compare are at the top. Most gradient-based ones have MAML's network, which
-# halves the image by its stride and not by pooling. That is cheaper, and may cost accuracy. LLAMA's
-# penalty makes training five times dearer. What makes adapting dear is taking several gradient
-# steps, as four of the bottom five do. MAML reaches 95% with a wider network, a longer run and
-# three steps at test time, as the shipped one shows. Reptile and Meta-LSTM had the fewest steps,
-# and GRE-METL divides its steps among six pretraining runs. Their places say what a few untuned
-# minutes buy, and not what they can do.
+# halves the image by its stride and not by pooling. That may cost accuracy, but it is cheaper: here
+# MAML, with its one step, adapts faster than the prototypes. What makes adapting dear is taking
+# several gradient steps, as four of the bottom five do. LLAMA's penalty makes training five times
+# dearer than MAML's.
+#
+# MAML reaches 95% with a wider network, a longer run and three steps at test time, as chapter 1's
+# shipped one shows. Reptile and Meta-LSTM had the fewest meta-training steps, and GRE-METL divides
+# its own among six trials. Their places say what a few untuned minutes buy, and not what they can
+# do.
 #
 # ## Where the papers and this chapter differ
 #
@@ -380,9 +393,9 @@ plots.cost_map(recorded)
 # ## Take-away
 #
 # A task can live in weights, slots, activations or a belief, and the first three can be one sum in
-# different brackets. What separates the methods is how much
-# of the learning algorithm the designer wrote, and how much the outer loop must find. On this task
-# and budget, meta-learning an embedding for a simple comparison wins. Before you pay for a general
-# method, make sure that your tasks need something that comparing cannot do.
+# different brackets. What separates the methods is how much of the learning algorithm the designer
+# wrote, and how much the outer loop must find. On this task and budget, meta-learning an embedding
+# for a simple comparison wins. Before you pay for a general method, make sure that your tasks need
+# something that comparing cannot do.
 #
 # [Chapter 18](18_natural_images.ipynb) asks how much of this holds on photos.
