@@ -141,12 +141,14 @@ check("linear-head", linear_head)
 # **cosine** to its own: the dot product of the two, once each is scaled to length 1. (Chapter 1's
 # nearest neighbour had only pixels.) *Fine-tuning* adds a new head, and takes gradient steps on the
 # support set. Their batches are the meta-learner's episodes, so all see exactly the same images. We
-# train only the first here, and set it beside the nearest class mean on bare pixels.
+# train only the first here, and set it beside the nearest class mean on bare pixels, and on the
+# untrained encoder's embeddings.
 
 # %%
 classes = tasks.train.model_sizes["classes"]  # the outputs that pretraining needs
 learners = {
     "pixels, nearest mean": mc.Prototypical(torch.nn.Flatten()),
+    "untrained encoder": untrained,
     "nearest neighbours": mc.NearestNeighbours(mc.models.Encoder(filters=32), classes),
     "Prototypical Networks": prototypical,
 }
@@ -154,10 +156,10 @@ mc.meta_train(learners["nearest neighbours"], tasks.train, steps=300, tasks_per_
 plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in learners.items()}, 0.2)
 
 # %% [markdown]
-# Merely having seen many characters is worth most of the gain over pixels. Prototypes add to it.
-# They were trained to compare, and they also average the two shots, which this baseline does not.
-# Remember this baseline when a paper reports only meta-learners. Fine-tuning, which is
-# `mc.TransferLearning`, joins in the recorded study below.
+# The architecture alone does little. Merely having seen many characters is worth most of the gain
+# over pixels. Prototypes add to it. They were trained to compare, and they also average the two
+# shots, which this baseline does not. Remember this baseline when a paper reports only
+# meta-learners. Fine-tuning, which is `mc.TransferLearning`, joins in the recorded study below.
 #
 # ## Four more ways to compare
 #
@@ -274,8 +276,8 @@ comparers = {
 for name, learner in comparers.items():
     steps = {"graph network": 320, "Relation Network": 160}.get(name, 40)
     mc.meta_train(learner, tasks.train, steps, tasks_per_step=2, progress=False)
-    print(f"{name:18} {mc.evaluate(learner, tasks.test, 48).mean:.0%} of test queries right")
 comparers |= {name: learners[name] for name in ("Prototypical Networks", "nearest neighbours")}
+plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in comparers.items()}, 0.2)
 
 # %% [markdown]
 # Now watch them look. Find a query where the two drawings of its class get unequal bars: is the

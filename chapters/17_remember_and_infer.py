@@ -206,12 +206,21 @@ explore(draw_store, seen=slider(1, 30, 30), slots=slider(3, 6, 5))
 # sequence itself. It reads each support example with its label, and then the query with none.
 # Attention lets a step fetch from any earlier one by content, and convolutions over time tell it
 # what came just before. Both are **causal**: no step sees a later one. We start its attention as
-# likeness, but it must learn for itself to copy a label.
+# likeness, but it must learn for itself to copy a label. With $h_t$ for all that step $t$ holds so
+# far, and learned matrices $P$, $K$ and $V$, an attention block appends to $h_t$
+#
+# $$\sum_{s \le t} \operatorname{softmax}_s\big(P h_t \cdot K h_s\big) \, V h_s.$$
+#
+# That is chapter 16's vote, in which what is compared and what is handed over are both learned.
 #
 # *Meta Networks* (Munkhdalai and Yu, 2017) take the third. They compute each support example's
 # gradient, but take no step. Small networks turn those gradients into fast weights, which work
 # beside the slow ones. A query attends to the support examples, and is classified with that mixture
-# of their fast weights.
+# of their fast weights. With attention $a_i$, and a learned function $m$ that acts on each entry of
+# a gradient, a hidden layer with slow weights $W$ computes
+#
+# $$\operatorname{relu}(W q) + \operatorname{relu}(W^* q), \qquad
+# W^* = \sum_i a_i \, m(\nabla_W L_i).$$
 
 # %%
 others = {
