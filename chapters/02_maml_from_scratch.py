@@ -146,7 +146,7 @@ starts = {
 # where each one starts, then raise them. Change the wave. Last, push the amplitude past 5, beyond
 # anything that they met in training.
 
-# %%
+# %% tags=["readme"]
 grid = torch.linspace(-5, 5, 200)[:, None]
 points = torch.tensor([-4.6, -3.7, -2.9, -1.6, -0.8, 0.3, 1.2, 2.4, 3.1, 4.3])[:, None]
 

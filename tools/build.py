@@ -1,6 +1,7 @@
 """Run chapters on the real data, and store their outputs in the .ipynb beside each .py."""
 
 import argparse
+import base64
 import tempfile
 import time
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
+from metacourse.atomic import write_atomically
 from metacourse.datasets import DataUnavailable, read_clinc150, read_omniglot
 from tools import outputs, pairs
 from tools.colab import stamp_cells
@@ -30,6 +32,10 @@ def build(chapter: Path, run: bool = True) -> None:
     if problems := outputs.problems(notebook):
         raise ValueError("\n  ".join([f"{chapter.stem} was not stored:", *problems]))
     pairs.write_stored(chapter, notebook)
+    for cell in pairs.code_cells(notebook):
+        if "readme" in cell.metadata.get("tags", []):
+            picture = chapter.parents[1] / "docs" / "pictures" / f"{chapter.stem}.png"
+            write_atomically(picture, base64.b64decode(cell.outputs[-1].data["image/png"]))
 
 
 def main() -> None:

@@ -37,6 +37,14 @@ def test_differences_are_paired_by_seed_within_each_cell():
     assert summary["model.hidden"].tolist() == ["[4]", "[4]", "[8]", "[8]"]
 
 
+def test_the_footnote_says_once_what_the_methods_protocols_share():
+    runs = records("a", BASE[:1]) + records("b", OTHER[:1])
+    for run, mode in zip(runs, ["transductive", "inductive"], strict=True):
+        run["test"]["protocol"] = f"5-way; {mode}"
+    said = "D; 5-way; transductive or inductive; 9 episodes; 3 steps of 2 tasks"
+    assert Results("T", runs).source == said
+
+
 def test_a_cell_whose_value_is_none_is_shown():
     cells = [
         run | {"cell": {"training.clip": clip}} for clip in (None, 1) for run in records("a", BASE)

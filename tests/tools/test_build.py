@@ -1,3 +1,4 @@
+import base64
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from tools import pairs
 from tools.build import build
 
 LIVE_CELL = """
-# %%
+# %% tags=["readme"]
 from matplotlib.figure import Figure
 from tqdm.auto import tqdm
 
@@ -35,6 +36,8 @@ def test_a_build_stores_pictures_only_and_gives_the_same_file_twice(chapter):
     *_, printing, live = pairs.read_stored(chapter).cells
     assert [output.text for output in printing.outputs] == ["42\n"]
     assert [sorted(output.data) for output in live.outputs] == [["image/png", "text/plain"]] * 2
+    picture = chapter.parents[1] / "docs/pictures/01_tiny.png"
+    assert picture.read_bytes() == base64.b64decode(live.outputs[1].data["image/png"])
     build(chapter)
     assert chapter.with_suffix(".ipynb").read_bytes() == first
 

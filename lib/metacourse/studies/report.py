@@ -3,6 +3,7 @@
 import json
 import math
 from html import escape
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -126,7 +127,8 @@ class Results:
             return "every run diverged"
 
         def every(text: str, records: list[Record] = tested) -> str:
-            return " or ".join(dict.fromkeys(text.format_map(record) for record in records))
+            clauses = zip_longest(*(text.format_map(record).split("; ") for record in records))
+            return "; ".join(" or ".join(dict.fromkeys(filter(None, x))) for x in clauses)
 
         trained = [record for record in tested if record["settings"]["steps"]] or tested
         budget = every("{settings[steps]:,} steps of {settings[tasks_per_step]} tasks", trained)
