@@ -4,9 +4,9 @@
 # **Does what works on letters work on photos?** Two drawings of a character differ by a wobble. Two
 # photos of a lion differ in nearly every pixel: pose, light, distance and whatever else was in the
 # frame. Both of our papers test on **mini-ImageNet**, 100 classes of photos at 84 × 84 pixels. From
-# one example, the TAML paper's best method names about half the queries. We run their rows at a
-# size that a laptop can bear. Then we ask what a benchmark never does: what if the queries come
-# from another camera?
+# one example of each of five classes, the TAML paper's best method names about half the queries. We
+# run their rows at a size that a laptop can bear. Then we ask what this benchmark does not: what if
+# the queries come from another camera?
 #
 # You will learn to
 #
@@ -126,8 +126,8 @@ plots.scores({name: mc.evaluate(*row, episodes=100) for name, row in rows.items(
 # The study `mini-imagenet` has real photos: a third of the set, at 42 pixels, with one inner step
 # and 3,000 updates where the paper has five and 60,000. Each row has three seeds, and each with an
 # inner rate had three short tries on validation. MAML, both TAMLs and Meta-SGD are transductive, as
-# in the paper, and the rest inductive. The paper's Figure 1 shows both kinds of TAML above MAML on
-# validation, all through training. Here is ours.
+# in the code that the paper follows, and the rest inductive. The paper's Figure 1 shows both kinds
+# of TAML above MAML on validation, all through training. Here is ours.
 
 # %%
 table_3 = mc.studies.recorded("mini-imagenet")
@@ -137,15 +137,15 @@ plots.validation_curves(table_3, ["MAML", "entropy TAML"], ["MAML", "Theil"])
 plots.beside_published(table_3, mc.papers.quoted("TAML", 3, "5-way 1-shot"))
 
 # %% [markdown]
-# Our TAML curves do lie above MAML's, by about half a point. But MAML's own three seeds differ by
-# over two points on the test, and there all seven methods end between 34 and 35.2%. (The three
-# seeds of entropy TAML happened to agree, so its bar is far too short.) No meta-learner is ahead of
-# nearest neighbours on a pretrained encoder.
+# Our TAML curves do lie above MAML's, by up to about half a point. But MAML's own three seeds
+# differ by over two points on the test, and there all seven methods end between 34 and 35.2%. (The
+# three seeds of entropy TAML happened to agree, so its bar is far too short.) No meta-learner is
+# ahead of nearest neighbours on a pretrained encoder.
 #
-# The gradient-based curves were still rising when the runs ended, 14 to 17 points under the
-# published figures. Those of the two pretrained baselines had levelled off, so a longer run may
+# The curves of MAML and its relatives were still rising when the runs ended, 14 to 17 points under
+# the published figures. Those of the two pretrained baselines had levelled off, so a longer run may
 # well part them. Notice that our fine-tuning is six points *above* its published figure: a borrowed
-# baseline is only as good as its tuning.
+# row may understate what a baseline can do.
 #
 # ## The GRE-METL paper's rows
 #
@@ -160,13 +160,13 @@ plots.beside_published(mc.studies.recorded("resnet"), mc.papers.quoted("GRE-METL
 
 # %% [markdown]
 # Every row of the study `resnet` had 3,000 updates and a few minutes of one core, at 5-way 5-shot,
-# with one seed and a brief search for its inner rate. All lie far below the paper's, and the
-# validation curves were still rising. The order differs too: prototypes and plain fine-tuning lead,
-# and GRE-METL trails that baseline, where the paper has it 19 points ahead. A search divides its
-# updates among five trials, so a small budget hits it hardest. One short seed cannot refute the
-# paper. Nor is this the limit of so small a machine: in the study `mini-imagenet-5-shot`,
-# prototypes on the four-block encoder reach 58%, with 64 pixels, more ways in training, and images
-# that are mirrored and shifted at random.
+# with one seed and a brief search for its inner rate. All lie far below the paper's, and every
+# validation curve that we recorded was still rising. The order differs too: prototypes and the
+# baseline, which is plain fine-tuning, lead, and GRE-METL trails that baseline, where the paper has
+# it 19 points ahead. GRE-METL's search divides its updates among five trials, so a small budget
+# hits it hardest. One short seed cannot refute the paper. Nor is this the limit of so small a
+# machine: in the study `mini-imagenet-5-shot`, prototypes on the four-block encoder reach 58%, with
+# 64 pixels, more ways in training, and images that are mirrored and shifted at random.
 #
 # ## Away from home
 #

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # 19. Do the claims hold?
 #
-# **A table says 95.6 against 90.8. Would you bet on it?** That is the TAML paper's largest gain,
-# for entropy TAML over MAML on Omniglot at 20-way 1-shot. Neither of our papers has public code,
-# and we found no replication of either. We have now built both, so we can check. First we win a
+# **A table says 95.6 against 90.8. Would you bet on it?** That is the TAML paper's largest gain on
+# Omniglot, for entropy TAML over MAML at 20-way 1-shot. Neither of our papers has public code, and
+# we found no replication of either. We have now built both, so we can check. First we win a
 # comparison with a method that does nothing, to see how that happens to honest people. Then we take
 # each paper's claims in turn.
 #
@@ -70,9 +70,9 @@ best - worst
 # %% [markdown]
 # Call the worst run "MAML" and the best one "ours", and there is a paper: a paired difference whose
 # interval excludes 0. That interval is not wrong. These two *networks* do differ. But the claim is
-# about *methods*, and the grey band is what we know of the method. The TAML paper's ± is of the
-# first kind. Our runs are very short, which widens the spread of seeds; how wide it is in a paper's
-# setting, only several seeds can tell.
+# about *methods*, and the grey band is what we know of the method. The TAML paper's ± covers
+# episodes only, like our blue bars. Our runs are very short, which widens the spread of seeds; how
+# wide it is in a paper's setting, only several seeds can tell.
 #
 # ## 2. Is the comparison paired?
 #
@@ -115,9 +115,11 @@ check("paired-gain", paired_gain)
 #
 # ## 3. How many were tried, and who chose?
 #
-# The TAML paper sets up to nine variants of its method against each baseline. Once the test scores
-# pick the winner, the test has **leaked** into the choice. GRE-METL's Algorithm 2 has a plainer
-# leak: it takes the controller's last reward from the test data, which chapter 13 measured.
+# The TAML paper has up to nine variants of its method in one table. It prints the weak ones too,
+# but a reader remembers the best. Once the test scores pick the winner, the test has **leaked**
+# into the choice. GRE-METL's Algorithm 2 has a plainer leak: its last line takes the controller's
+# reward from the test data, though the paper's prose says held-out data. Chapter 13 measured what
+# that could be worth.
 #
 # Let us simulate many papers whose variants all do nothing. Each run's score is a normal draw with
 # the spread that our eight seeds had. Raise the variants, and then try to repair the damage with
@@ -150,8 +152,8 @@ explore(draw_papers, variants=slider(1, 20, 9), seeds=slider(1, 10))
 #
 # A new method has a new knob, and turning it is a search that the baseline did not get. The TAML
 # paper tunes $\lambda$ on validation, and reports no search for MAML's inner rate at 20-way. In our
-# study of that claim each method has four tries. Entropy TAML spends one on a second $\lambda$, and
-# the others on a fourth rate.
+# study of that claim each method has four tries. All try the same three rates. Then entropy TAML
+# tries a second $\lambda$, and the other two methods a fourth rate.
 
 # %%
 twenty_way = mc.studies.recorded("twenty-way")
@@ -206,8 +208,9 @@ for name, mode in {"transductive": True, "inductive": False}.items():
 # | **lies above 0** | holds | smaller |
 # | **does not** | undecided | not found |
 #
-# Each is a verdict *at our budget*. Where we lack the paper's data, the claim itself **cannot be
-# checked**, and a verdict on a stand-in is only a hint.
+# Each is a verdict *at our budget*. Where we lack the paper's data, or a like comparison, the claim
+# itself **cannot be checked**, and a verdict on a stand-in is only a hint. Where a paper gives no
+# figure, we ask only whether a gain shows.
 #
 # ### Exercise 19.2: Pass judgement (4 minutes)
 #
@@ -301,30 +304,32 @@ plots.claimed_gains(
 # - **4.8 points over MAML at 20-way: not found.** The 1.6 over Meta-SGD is undecided. Full-size
 #   runs of all three, each tuned, would settle both.
 # - **Half a point at 5-way from the entropy term: holds.** But a plain L2 penalty gains most of it,
-#   and the lead over L2 is undecided. Our accuracy is 91%, and the paper's 99%, so a longer run may
-#   leave less to gain.
-# - **The inequality indices gain as much: not found**, at 5-way or on mini-ImageNet. With shuffled
-#   labels the tasks start almost equal, so there is little to even out (chapter 8). A model that
-#   overfits for longer might differ.
+#   and the lead over L2 is undecided. We train on 200 classes and reach 91%, where the paper has
+#   99%, so a longer run may leave less to gain.
+# - **The inequality indices gain as much: not found** for Theil, at 5-way or on mini-ImageNet. Of
+#   the other five at 5-way, only Gini is undecided. We ran none at 20-way. With shuffled labels the
+#   tasks start almost equal, so there is little to even out (chapter 8). A model that overfits for
+#   longer might differ.
 # - **1.5 to 2 points without convolutions: undecided** for entropy, and narrowly not found for
 #   Atkinson. Three seeds are too few for scores that vary so much. More seeds would help before
 #   more steps.
 # - **2 points on mini-ImageNet from the entropy term: undecided.** Our runs end long before the
 #   overfitting that a penalty might prevent, so this is where a larger run could change most.
-# - **It helps any meta-learner: only in part.** Theil adds 11 points to our weak Meta-LSTM, and
-#   nothing to Meta-SGD (chapter 9). A well-trained Meta-LSTM might need no help.
-# - **It adapts better in 2D navigation: not found** (chapter 11). No index keeps a lead over MAML,
-#   and some trail it. A longer search for their inner rates could remove that lag.
-# - **It works by removing a bias: holds where there is one.** With fixed labels, entropy TAML gains
-#   twice as much as with shuffled ones (chapter 3). The paper's benchmarks shuffle, so this does
-#   not explain its tables, at any size.
+# - **It helps any meta-learner: holds for Meta-LSTM, not found for Meta-SGD.** Theil adds 11 points
+#   to our weak Meta-LSTM, and nothing to Meta-SGD (chapter 9). Both are hints, from 5-way Omniglot:
+#   the paper tests them on harder tasks. A well-trained Meta-LSTM might need no help.
+# - **It adapts better in 2D navigation: not found** (chapter 11). On the paper's goals no index
+#   leads MAML, and some trail it. A longer search for their inner rates could remove that lag.
+# - **It works by removing a bias: undecided.** With fixed labels, entropy TAML gains twice as much
+#   as with shuffled ones. But its initial model keeps much of its bias, and L2 gains nearly as much
+#   (chapter 3). The paper's benchmarks shuffle, so this does not explain its tables, at any size.
 # - **It is the state of the art: cannot be checked.** Most rivals in its tables are borrowed, and
 #   some are inductive. Only rerunning them under one protocol would tell.
 #
 # ## The GRE-METL paper
 #
-# This paper gives no controller, no network sizes and no budget, so what we test is our
-# reconstruction. A failure may be ours. And of its four data sets we had a part of one.
+# This paper gives no design for its controller, no network sizes and no budget, so what we test is
+# our reconstruction. A failure may be ours. And of its four data sets we had a part of one.
 
 # %%
 asked_of_gre_metl = {
@@ -346,18 +351,21 @@ plots.claimed_gains(
 #   the best rival, MAML, is only 3.7 points behind. No larger run can settle this.
 # - **The dual encoder beats a plain network: cannot be checked.** On the stand-in it gains far less
 #   than the paper's 11 points, if anything. But our users' attributes are simulated.
-# - **8 points of NDCG@5 on MQ2007: not found on its sibling, MQ2008.** All learned rankers end
-#   within a point of each other. With MQ2007's files, `gre-metl-table-2` tests the claim itself.
-# - **1.7 points over prototypes on mini-ImageNet: undecided.** It trails by 4, but one seed gives
-#   no interval. A search divides its steps among trials, so a small budget hurts it most, and a
-#   large one could well close the gap.
-# - **4 points over prototypes on AwA2: not found on the older features of those animals.** The row
-#   with attributes came last of the six (chapter 15), and AwA2's far better features could change
-#   that. Without the attributes, which prototypes never see, the paper's own lead is 1.1 points.
-# - **The controller learns useful scales: holds where scales matter.** It beats random search on
-#   ravines that we built for it, and not on intents (chapter 13). More trials would favour it.
-# - **Batches must be static to converge: does not hold.** Resampled ones did no worse, and we see
-#   no reason why a longer run should differ.
+# - **8 points of NDCG@5 over MAML on MQ2007: cannot be checked.** On its sibling, MQ2008, the gain
+#   is not found: all learned rankers end within a point of each other. With MQ2007's files,
+#   `gre-metl-table-2` tests the claim itself.
+# - **1.7 points over prototypes on mini-ImageNet: undecided.** The paper's abstract claims only
+#   "comparable results". Ours trails by 4, but one seed gives no interval over seeds. A search
+#   divides its steps among trials, so a small budget hurts it most, and a large one could well
+#   close the gap.
+# - **4 points over prototypes on AwA2: cannot be checked.** On the older features of those animals
+#   it is not found: the row with attributes came last of the six (chapter 15). AwA2's far better
+#   features could change that. Without the attributes, which prototypes never see, the paper's own
+#   lead is 1.1 points.
+# - **The controller learns useful scales: holds on ravines, not found on intents.** It beats random
+#   search only on the task that we built for it (chapter 13). More trials might favour it.
+# - **Batches must be static to converge: not found.** On our stand-in, resampled ones converged and
+#   did no worse (chapter 13). We see no reason why a longer run should differ.
 # - **It extends to architecture search: cannot be checked.** The paper gives no result. Our
 #   controller does choose widths and depths.
 #
