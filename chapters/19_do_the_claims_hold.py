@@ -297,7 +297,9 @@ asked_of_taml = [
 plots.claimed_gains(
     {f"{a} − {b}, {at}": claim("TAML", *columns[at], a, b, *c) for at, a, b, *c in asked_of_taml},
     "All 1-shot and transductive. Ours: paired 95% intervals over 3 seeds (5-way: over 5), after "
-    "1,000 to 3,000 steps where the paper has 60,000. mini-ImageNet: a third of it, at 42 pixels.",
+    "1,000 to 3,000 steps where the paper has 60,000. Omniglot unless named; at 5-way, 200 "
+    "training classes and 32 filters. mini-ImageNet: a third of it, at 42 pixels. The paper "
+    "borrows its MAML at 5-way and without convolutions.",
 )
 
 # %% [markdown]
@@ -332,15 +334,15 @@ plots.claimed_gains(
 # our reconstruction. A failure may be ours. And of its four data sets we had a part of one.
 
 # %%
-asked_of_gre_metl = {
-    "intents*": (1, "top-intent accuracy", "intents", "GRE-METL + DEnc-ADec", "LambdaMART"),
-    "the same*": (1, "top-intent accuracy", "intents", "DEnc-ADec", "feed-forward"),
-    "MQ2008*": (2, "NDCG@5", "mq2008", "GRE-METL + LambdaMART", "MAML + LambdaMART"),
-    "mini-ImageNet": (3, "accuracy", "resnet", "GRE-METL", "Prototypical Networks"),
-    "animals*": (4, "accuracy", "animals", "GRE-METL + DEnc-ADec", "Prototypical Networks"),
-}
+asked_of_gre_metl = [
+    ("intents*", 1, "top-intent accuracy", "intents", "GRE-METL + DEnc-ADec", "LambdaMART"),
+    ("intents*", 1, "top-intent accuracy", "intents", "DEnc-ADec", "feed-forward"),
+    ("MQ2008*", 2, "NDCG@5", "mq2008", "GRE-METL + LambdaMART", "MAML + LambdaMART"),
+    ("mini-ImageNet", 3, "accuracy", "resnet", "GRE-METL", "Prototypical Networks"),
+    ("animals*", 4, "accuracy", "animals", "GRE-METL + DEnc-ADec", "Prototypical Networks"),
+]
 plots.claimed_gains(
-    {f"{x[3]} − {x[4]},\n{at}": claim("GRE-METL", *x) for at, x in asked_of_gre_metl.items()},
+    {f"{x[3]} − {x[4]},\n{at}": claim("GRE-METL", *x) for at, *x in asked_of_gre_metl},
     "* A stand-in for the paper's data. Ours: paired 95% intervals over 5 splits, after about 800 "
     "steps. mini-ImageNet: a third of it, at 42 pixels, after 3,000 steps.",
 )

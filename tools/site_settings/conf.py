@@ -1,5 +1,6 @@
 """Sphinx's settings for tools/site.py."""
 
+import re
 from typing import Any
 
 from docutils import nodes
@@ -27,7 +28,8 @@ html_copy_source = html_show_copyright = False
 
 def _write_formula(writer: Any, formula: nodes.Element) -> None:
     display = "block" if isinstance(formula, nodes.math_block) else "inline"
-    writer.body.append(convert(formula.astext(), display=display))
+    mathml = convert(formula.astext(), display=display)
+    writer.body.append(re.sub(r"<mi>(?=[a-z]{2,}<)", '<mi class="function">', mathml))
     raise nodes.SkipNode
 
 

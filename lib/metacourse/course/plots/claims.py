@@ -41,7 +41,7 @@ def false_gains(reported: Tensor, repeated: Tensor, reach: float) -> Figure:
         ("repeated with new seeds", array(repeated), BLUE),
     ):
         shares = 100 * np.histogram(gains, edges)[0] / len(gains)
-        label = f"{name}:\n{gains.mean():+.1f} on average"
+        label = f"{name}:\n{gains.mean():+z.1f} on average"
         ax.stairs(shares, edges, fill=True, alpha=0.6, color=shade, label=label)
     ax.axvline(0, color="black", linewidth=1)
     ax.set(xlabel="best variant minus baseline (points)", ylabel="share of papers (%)")

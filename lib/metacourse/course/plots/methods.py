@@ -45,21 +45,22 @@ def beside_published(
 
 
 def validation_curves(results: Results, *panels: Sequence[str]) -> Figure:
-    """One panel for each list of methods. Seeds are averaged."""
+    """One panel for each list of methods. A band spans the seeds."""
     figure = Figure(figsize=(7, 3.7))
     axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for ax, methods in zip(axes, panels, strict=True):
         for place, method in enumerate(methods):
             curves = [run["validation_curve"] for run in _tested(results, method)]
-            means = 100 * np.mean([curve["mean"] for curve in curves], 0)
+            steps, means = curves[0]["steps"], 100 * np.array([curve["mean"] for curve in curves])
             look = {"color": colour(method), "marker": "os^DvP*"[place % 7], "ms": 4, "lw": 1.5}
-            ax.plot(curves[0]["steps"], means, label=plain(method), **look)
+            ax.plot(steps, means.mean(0), label=plain(method), **look)
+            ax.fill_between(steps, means.min(0), means.max(0), fc=colour(method), alpha=0.15)
         ax.set(xlabel="meta-training step", xlim=(0, None))
         ax.legend(fontsize=8)
     axes[0].set_ylabel(f"accuracy on {VALIDATION_EPISODES} validation episodes (%)")
     figure.suptitle(plain(results.title), size=11)
     shown = _tested(results, panels[0][0])
-    seeds = "One seed" if len(shown) == 1 else f"Mean of {len(shown)} seeds"
+    seeds = "One seed" if len(shown) == 1 else f"Mean and range of {len(shown)} seeds"
     figure.supxlabel(plain(f"{seeds}; {shown[0]['validation']['data']}."), size=8)
     return figure
 
