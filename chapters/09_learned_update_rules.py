@@ -323,7 +323,7 @@ plots.gates(seen, start=0.01)
 # best removes the model's errors $e = y - \hat y$. As in exercise 9.1, we should not trust a few
 # examples all the way, so we charge $\rho$ for moving:
 #
-# $$\Delta = \arg\min_\Delta\; \|\Phi\Delta - e\|^2 + \rho\,\|\Delta\|^2
+# $$\Delta = \operatorname*{argmin}_\Delta\; \|\Phi\Delta - e\|^2 + \rho\,\|\Delta\|^2
 #   = (\Phi^\top\Phi + \rho I)^{-1}\,\Phi^\top e.$$
 #
 # This is *ridge regression*; here $I$ is the identity matrix. A query with features $\phi$ gets the

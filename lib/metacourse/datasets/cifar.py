@@ -1,6 +1,5 @@
 """CIFAR-100 (Krizhevsky 2009), read by torchvision, as a stand-in for mini-ImageNet."""
 
-import tarfile
 import tempfile
 
 import numpy as np
@@ -21,8 +20,8 @@ def read_cifar100(may_download: bool = True) -> Photos:
         # It holds pickles, so nothing is unpacked but the very file that torchvision knows.
         if not utils.check_integrity(archive, CIFAR100.tgz_md5):
             raise DataUnavailable(f"{archive} is not the original CIFAR-100", "Delete it.")
-        with tempfile.TemporaryDirectory() as folder, tarfile.open(archive) as packed:
-            packed.extractall(folder, filter="data")
+        with tempfile.TemporaryDirectory() as folder:
+            utils.extract_archive(archive, folder)
             halves = [CIFAR100(folder, train) for train in (True, False)]
         labels = np.concatenate([half.targets for half in halves])
         images = np.concatenate([half.data for half in halves]).transpose(0, 3, 1, 2)
