@@ -263,10 +263,17 @@ plots.scores(
 names = [images.class_names[number] for number in episode.classes.tolist()]
 
 
-def draw_affinities(steps, view):
+@torch.no_grad()
+def answers(view, steps):
     support_x, support_y, query_x, query_y, _ = views[view].test.sample(1).task(0)
-    with torch.no_grad():
-        logits = after(view, steps).adapt(support_x, support_y)(query_x)
+    return after(view, steps).adapt(support_x, support_y)(query_x), query_y
+
+
+answered = {(view, steps): answers(view, steps) for view in views for steps in range(13)}
+
+
+def draw_affinities(steps, view):
+    logits, query_y = answered[view, steps]
     loss = F.cross_entropy(logits.cpu(), query_y)
     return plots.affinities(logits, query_y, names, f"Generated creatures: loss {loss:.2f}")
 

@@ -85,8 +85,8 @@ class Lab:
         self.page.get_by_role("menuitem", name="Settings", exact=True).click()
         for entry in ("Theme", name):
             self.page.locator(".lm-Menu").get_by_text(entry, exact=True).click()
-        self.page.locator(f'body[data-jp-theme-name="{name}"]').wait_for(timeout=PATIENCE)
-        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0, timeout=PATIENCE)
+        self.page.locator(f'body[data-jp-theme-name="{name}"]').wait_for(state="attached")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
     def run_all(self, code_cells, watched=1):
         """Choose Run All Cells. Returns the seconds until code cell `watched` has run, and all."""
