@@ -3,11 +3,12 @@
 import argparse
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import nbformat
-from sphinx.cmd.build import build_main
 
 from tools import pairs
 
@@ -25,7 +26,9 @@ def build(target: Path) -> None:
         source, site = Path(scratch, "source"), Path(scratch, "site")
         _gather(source)
         options = ["--quiet", "--fail-on-warning", f"--doctree-dir={scratch}/trees"]
-        if build_main([*options, f"--conf-dir={SETTINGS}", str(source), str(site)]):
+        # In a process of its own, since autodoc rewrites the signatures of what it documents.
+        command = [sys.executable, "-m", "sphinx", *options, f"--conf-dir={SETTINGS}"]
+        if subprocess.run([*command, source, site]).returncode:
             raise ValueError("The site was not built: see the warnings above.")
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(site, target)
