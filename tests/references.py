@@ -16,6 +16,7 @@ from metacourse.training.objective import Objective
 needs_compiler = pytest.mark.skipif(
     not any(map(shutil.which, ["g++", "clang++", "cl"])), reason="compile=True needs a C++ compiler"
 )
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 def stock_copy(model):

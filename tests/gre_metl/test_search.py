@@ -10,7 +10,7 @@ from torch import nn
 import metacourse as mc
 from metacourse.gre_metl import run, search
 from metacourse.gre_metl.workshop import Workshop
-from tests.references import blobs
+from tests.references import blobs, needs_gpu
 
 INTENTS, RAVINES = mc.tasks.generated_intents(), mc.tasks.ravines(split=100)
 ANIMALS = mc.tasks.animals(source="generated")
@@ -74,6 +74,24 @@ def test_an_interrupted_or_extended_search_ends_as_an_unbroken_one(case, tmp_pat
         with pytest.raises(mc.CheckpointError, match="Cannot resume"):
             small(case, **{"trials": 7} | change, checkpoint=path)
     assert path.read_bytes() == stored
+
+
+@needs_gpu
+@pytest.mark.parametrize("case", CASES)
+def test_a_gpu_scores_the_first_trial_as_a_cpu_does(case):
+    here, there = (small(case, 2, device=device) for device in ("cpu", "cuda"))
+    assert there.trials[0].scores == pytest.approx(here.trials[0].scores, abs=0.02)
+    assert mc.evaluate(there.learner, CASES[case][1].test, 8).mean > 0.25
+
+
+@needs_gpu
+def test_a_search_begun_on_a_gpu_goes_on_without_it(tmp_path):
+    model = mc.models.MLP(32, 5)
+    model.spare = nn.ParameterList([torch.ones(2)])
+    options = SMALL | {"checkpoint": tmp_path / "search"}
+    begun = search(model, *ANIMALS[:2], trials=1, **options | {"device": "cuda"})
+    ended = search(model, *ANIMALS[:2], trials=2, **options)
+    assert len(ended.trials) == 2 and ended.trials[0] == begun.trials[0]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from metacourse.training.engines import can_record, recorded
 from metacourse.training.isolation import seeded
 from metacourse.training.objective import Objective
 from tests.methods.examples import METHODS, build, pictures
+from tests.references import needs_gpu, weights_of
 
 every_method = pytest.mark.parametrize("name", METHODS)
 RANDOM = {"MANN", "SNAIL", "NeuralStatistician", "LLAMA", "MAML with LeakyConv4"}  # in training
@@ -86,6 +87,15 @@ def test_training_lowers_its_objective_and_a_checkpoint_gives_it_back(name, tmp_
         x.adapt(*episode[:2])(episode.query_x) for x in (learner, mc.load(tmp_path / "saved"))
     ]
     torch.testing.assert_close(*answers)
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", [name for name in METHODS if name not in RANDOM])
+def test_training_by_graphs_on_the_gpu_ends_where_the_cpu_does(name):
+    learners = {device: build(name).double() for device in ("cpu", "cuda")}
+    for device, learner in learners.items():
+        mc.meta_train(learner, pictures(), 30, 2, lr=1e-3, device=device, progress=False)
+    torch.testing.assert_close(*map(weights_of, learners.values()), rtol=1e-4, atol=1e-4)
 
 
 @every_method

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 import metacourse as mc
 from metacourse.rl.run import Run
+from tests.references import needs_gpu
 from tests.rl.examples import SHORT, Bandit, acting, tiny_policy, train
 
 THEIL = mc.Inequality(mc.inequality.theil)
@@ -147,7 +148,7 @@ def test_a_bad_setting_is_named(setting):
         train(tiny_policy(), **setting)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@needs_gpu
 def test_a_gpu_takes_the_steps_that_a_cpu_takes():
     policies = {device: tiny_policy().double() for device in ("cpu", "cuda")}
     for device, policy in policies.items():

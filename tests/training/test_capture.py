@@ -4,9 +4,9 @@ import torch
 import metacourse as mc
 from metacourse.training import engines
 from metacourse.training.capture import captured
-from tests.references import blobs, weights_of
+from tests.references import blobs, needs_gpu, weights_of
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+pytestmark = needs_gpu
 
 
 def test_a_graph_reads_new_inputs_runs_no_python_and_keeps_old_results():

@@ -33,7 +33,8 @@ class Keeper:
             "learner": describe(first),
             "frozen": frozen_names(first),
             "first loss": _probe(first, workshop.tasks),
-            "layers": hashlib.sha256(as_json(repr(first)).encode()).hexdigest()[:16],
+            # A list of parameters prints its GPU, and a search may go on without it.
+            "layers": hashlib.sha256(as_json(repr(first.cpu())).encode()).hexdigest()[:16],
             "initial weights": f"{sum(w.double().abs().sum() for w in first.parameters()):.6g}",
         }
         if workshop.recipe.transform is not None:  # a name does not tell one lambda from another
