@@ -42,7 +42,7 @@ def core_hours(cell: Cell) -> float:
         request = request._replace(
             settings=request.settings | {"training.steps": 1, "training.tasks_per_step": count}
         )
-        trial = SupervisedTrial(study, request, {}, build_tasks(request.settings, SAME_SHAPES))
+        trial = SupervisedTrial(study, request, {}, build_tasks(request.settings, SAME_SHAPES, {}))
         with Run(trial.learner, trial.splits.train, trial.plan).stepping(False) as take_step:
             start = time.process_time()
             take_step()

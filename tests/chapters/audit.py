@@ -26,7 +26,6 @@ def audit_exercise(namespace, name, function, solution, wrong_answers):
 
 
 def audit_explorers():
-    gc.unfreeze()  # `explore` hides what exists from the collector
     explorers = [thing for thing in gc.get_objects() if type(thing) is Explorer]
     assert explorers, "the chapter has no widget"
     for explorer in explorers:

@@ -1,4 +1,5 @@
 import base64
+import gc
 import io
 import weakref
 
@@ -38,13 +39,20 @@ def test_one_output_holds_both_the_widget_and_a_static_picture(monkeypatch):
     assert picture(base64.b64decode(forms["image/png"])).getpixel((0, 0)) == (255, 0, 0)
 
 
-def test_what_one_widget_hides_from_the_collector_is_freed_at_the_next():
-    old = Figure()  # which refers to itself, so that only the collector can free it
-    alive = weakref.ref(old)
-    explore(swatch, red=slider(0, 1))
-    del old
-    explore(swatch, red=slider(0, 1))
-    assert alive() is None
+def test_a_redrawn_figure_is_freed_without_a_full_collection():
+    def draw(red):
+        figure = swatch(red)  # which refers to itself, so that only the collector can free it
+        figure.subplots(2, 2)
+        drawn.append(weakref.ref(figure))
+        return figure
+
+    drawn, red = [], slider(0, 2)
+    Explorer(draw, {"red": red})
+    red.value = 1
+    gc.collect(0)
+    assert drawn[-1]() is None
+    red.value = 2  # which fails
+    assert gc.isenabled()
 
 
 def test_an_error_in_the_first_drawing_is_raised():

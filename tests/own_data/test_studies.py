@@ -1,12 +1,14 @@
 """A user's files in a study."""
 
 import numpy as np
+import pytest
 from PIL import Image
 from sklearn.datasets import dump_svmlight_file
 
 import metacourse as mc
 from metacourse.datasets import make_glyphs
 from metacourse.datasets.generated import make_rows
+from metacourse.studies.parts import build_tasks
 
 
 def scores(folder, **tables):
@@ -15,13 +17,28 @@ def scores(folder, **tables):
     return results.records[0]["test"]
 
 
-def test_a_folder_of_drawings(tmp_path):
+@pytest.fixture
+def letters(tmp_path):
     for label, drawings in enumerate(make_glyphs().drawings[:8]):
         (own := tmp_path / "letters" / str(label)).mkdir(parents=True)
         for number in range(3):
             Image.fromarray(drawings[number]).save(own / f"{number}.png")
-    data = {"name": "image_folder", "path": str(own.parent), "kind": "drawing", "ways": 2}
-    test = scores(tmp_path, data=data | {"test": 3}, model="Encoder", learner="Prototypical")
+    return {"name": "image_folder", "path": str(own.parent), "kind": "drawing", "ways": 2}
+
+
+def test_a_folder_is_decoded_once_for_all_splits_and_sizes_of_episode(letters):
+    changes = [{"shots": 2}, {}, {"split": 1, "queries": 2}, {"size": 16}]
+    cells = [{f"data.{k}": v for k, v in (letters | change).items()} for change in changes]
+    read = {}
+    for cell in cells:
+        shared, alone = build_tasks(cell, {}, read), build_tasks(cell, {}, {})
+        assert [each.describe() for each in shared] == [each.describe() for each in alone]
+        assert shared.test.shots == cell.get("data.shots", 1)
+    assert len(read) == 2  # one for each size of picture
+
+
+def test_a_folder_of_drawings(letters, tmp_path):
+    test = scores(tmp_path, data=letters | {"test": 3}, model="Encoder", learner="Prototypical")
     assert test["data"] == "letters, test" and test["mean"] > 0.6
 
 

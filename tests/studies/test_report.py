@@ -37,6 +37,11 @@ def test_differences_are_paired_by_seed_within_each_cell():
     assert summary["model.hidden"].tolist() == ["[4]", "[4]", "[8]", "[8]"]
 
 
+def test_a_lone_method_is_not_compared_with_itself():
+    assert "minus a" not in Results("T", records("a", BASE)).table()
+    assert "minus a" in Results("T", records("a", BASE) + records("b", OTHER)).table()
+
+
 def test_the_footnote_says_once_what_the_methods_protocols_share():
     runs = records("a", BASE[:1]) + records("b", OTHER[:1])
     for run, mode in zip(runs, ["transductive", "inductive"], strict=True):

@@ -1,6 +1,5 @@
 """A picture that is redrawn when the reader moves a control."""
 
-import atexit
 import base64
 import gc
 import html
@@ -16,8 +15,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-
-atexit.register(gc.unfreeze)  # or extension modules report what `explore` froze as leaks
 
 
 def slider(
@@ -59,11 +56,6 @@ def explore(draw: Callable[..., Figure], **controls: widgets.Widget) -> None:
         "text/plain": f"Run this cell to change: {', '.join(controls)}",
     }
     display(forms, raw=True)
-    # Every few redraws, Python's collector would spend 200 ms on PyTorch's half a million objects.
-    # Set those aside, after first collecting whatever was set aside before and has since died.
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()
 
 
 class Explorer:
@@ -99,9 +91,16 @@ class Explorer:
         return png.getvalue()
 
     def _redraw(self, _change: object) -> None:
+        # A figure that outlives a collection waits for a full one, which takes up to 200 ms among
+        # PyTorch's objects. Unseen until it is dead, it goes in the next quick one.
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             self.picture.value = self.render()
         except Exception:  # no cell is running, so Jupyter would only write this to its log
             self.error.value = f"<pre>{html.escape(traceback.format_exc())}</pre>"
         else:
             self.error.value = ""
+        finally:
+            if collecting:
+                gc.enable()

@@ -16,9 +16,9 @@ _loaded: dict[Path, Any] = {}
 
 
 def stamp_of(files: Iterable[Path]) -> str:
-    """A key for a cache file, which changes with any file's place, size or time."""
+    """A key for a cache file, which changes with any file's place, size or times."""
     stats = ((file.absolute(), file.stat()) for file in files)
-    stamps = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
+    stamps = [(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path, stat in stats]
     return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
 
 

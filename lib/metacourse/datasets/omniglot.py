@@ -1,6 +1,5 @@
 """Omniglot (Lake, Salakhutdinov and Tenenbaum 2015; MIT licence), read as 28×28 drawings."""
 
-import hashlib
 import io
 import os
 import zipfile
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from metacourse.datasets.cache import cached
+from metacourse.datasets.cache import cached, stamp_of
 from metacourse.datasets.characters import DRAWINGS, SIDE, Characters
 from metacourse.datasets.download import DataUnavailable, fetch
 from metacourse.datasets.folders import cache_folder, data_folder
@@ -38,7 +37,7 @@ def fetch_omniglot(may_download: bool = True) -> dict[str, Path]:
 def read_omniglot(may_download: bool = True) -> Characters:
     """All 1,623 characters, sorted by their names, such as "Greek/character07"."""
     sources = fetch_omniglot(may_download)
-    key = hashlib.sha256(b"".join(map(_fingerprint, sources.values()))).hexdigest()[:16]
+    key = "".join(map(_stamp, sources.values()))
     path = cache_folder() / f"omniglot-{CACHE_VERSION}-{key}.npz"
     return cached(path, lambda: _decode(sources), Characters)
 
@@ -63,14 +62,9 @@ def _unusable(source: Path, cause: object) -> DataUnavailable:
     )
 
 
-def _fingerprint(source: Path) -> bytes:
-    """Changes when the source does: a zip's bytes, or the sizes and times of a folder's files."""
+def _stamp(source: Path) -> str:
     try:
-        if source.is_file():
-            return hashlib.sha256(source.read_bytes()).digest()
-        stats = ((name, os.stat(name)) for name in _files_in(source))
-        listing = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
-        return hashlib.sha256(ascii(listing).encode()).digest()
+        return stamp_of(map(Path, _files_in(source)) if source.is_dir() else [source])
     except OSError as error:
         raise _unusable(source, error) from None
 
@@ -132,6 +126,7 @@ def _files_by_character(names: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _shrink(name: str, png: bytes) -> np.ndarray:
+    """The benchmark's usual recipe. `read_pictures` would guess each drawing's paper and ink."""
     from PIL import Image  # needed for the first load only
 
     try:

@@ -33,6 +33,7 @@ class Laboratory:
         self.dtype = torch.get_default_dtype()
         self._splits: dict[str, Splits] = {}
         self._data: dict[str, Any] = {}  # what each of those draws
+        self._read: dict[str, Any] = {}  # the user's files that they come from
         self._built: dict[str, str] = {}  # a digest of what the user's code made of each setting
         self._ceilings: dict[str, float] = {}  # of the inner rate, for the same settings
         baselines: dict[str, Arm] = {}
@@ -47,13 +48,13 @@ class Laboratory:
         self._code, self._packed = pack(used)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_splits": {}}  # a worker loads the data itself
+        return vars(self) | {"_splits": {}, "_read": {}}  # a worker loads the data itself
 
     def share_data(self, held: dict[str, Any]) -> None:
         """Load no data again that an earlier copy of this laboratory left in `held`."""
         if (name := repr([self._data, self._code, self._built])) not in held:
             held.clear()
-        self._splits = held.setdefault(name, {})
+        self._splits, self._read = held.setdefault(name, ({}, {}))
 
     def stages(self, arm: Arm) -> Generator[list[Request], list[Record], None]:
         return stages(arm, self.study, self._ceilings[_untuned(arm.settings)])
@@ -120,7 +121,7 @@ class Laboratory:
     def _tasks(self, settings: Settings, own: Own) -> Splits:
         if (name := _data_name(settings)) not in self._splits:
             with all_seeded(0):  # generated data must come out the same in every process
-                splits = build_tasks(settings, own)
+                splits = build_tasks(settings, own, self._read)
             drawn = [tasks.describe() for tasks in splits]
             if self._data.setdefault(name, drawn) != drawn:
                 raise ValueError("The data came out differently in another process. Seed it.")

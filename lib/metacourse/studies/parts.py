@@ -35,6 +35,7 @@ def _navigation(crowding: float = 0.0, horizon: int = 100) -> Splits:
 
 DEFAULTS, POLICY_DEFAULTS = {"learner.name": "MAML"}, {"learner.name": "GaussianPolicy"}
 SPLIT_KEYS = ("validation", "test", "split")  # for files, which come undivided
+EPISODE_KEYS = ("ways", "shots", "queries")
 BUILT_IN = {
     "data.name": _by_name(
         tasks.omniglot,
@@ -87,14 +88,20 @@ def own_parts(settings: Settings, own: Own) -> dict[str, Any]:
     return {name: own[name] for name in names if isinstance(name, str) and name in own}
 
 
-def build_tasks(settings: Settings, own: Own) -> Splits:
+def build_tasks(settings: Settings, own: Own, read: dict[str, Any]) -> Splits:
+    """A user's files are left in `read`, to serve for other splits and sizes of episode."""
     source, arguments = _look_up("data.name", settings, own), _arguments(settings, "data")
     if isinstance(source, Splits | rl.TaskFamily):
         check_names(arguments, ["name"], "key in [data]")
         splits: Any = source
     elif source in (tasks.image_folder, tasks.from_csv):
         sizes = {key: arguments.pop(key) for key in SPLIT_KEYS if key in arguments}
-        whole = _call(source, "data", arguments, also=SPLIT_KEYS)
+        file = {key: value for key, value in arguments.items() if key not in EPISODE_KEYS}
+        name = repr([source.__name__, sorted(file.items())])
+        if name not in read:
+            read[name] = _call(source, "data", arguments, also=SPLIT_KEYS)
+        defaults = inspect.signature(source).parameters
+        whole = read[name].resized(*(arguments.get(k, defaults[k].default) for k in EPISODE_KEYS))
         splits = whole.split(seed=sizes.pop("split", 0), **sizes)
     else:
         splits = _call(source, "data", arguments)

@@ -151,8 +151,9 @@ class Results:
         percent = first["is_fraction"]
         table[first["metric"] + " (%)" * percent] = _amounts(score, "mean", percent)
         baseline = baseline or first["method"]
-        table[f"minus {baseline}"] = _amounts(score, "difference", percent)
-        table.loc[score["method"] == baseline, f"minus {baseline}"] = ""
+        if (rivals := score["method"] != baseline).any():
+            table[f"minus {baseline}"] = _amounts(score, "difference", percent)
+            table.loc[~rivals, f"minus {baseline}"] = ""
         for name in self.other_metrics:
             table[name + " (%)" * percent] = _amounts(self.summary(name), "mean", percent)
         table["worst tenth"] = _amounts(self.summary("worst_tenth"), "mean", percent)

@@ -14,7 +14,7 @@ from metacourse.learners.weights import trainable_weights
 from metacourse.results import Record, score_record
 from metacourse.studies.compiling import repays_compiling
 from metacourse.studies.definition import Settings, Study
-from metacourse.studies.parts import Own, build_learner, build_regularizer
+from metacourse.studies.parts import EPISODE_KEYS, Own, build_learner, build_regularizer
 from metacourse.studies.trial import Trial, inequality_record
 from metacourse.studies.tuning import Request
 from metacourse.tasks import Classification, Splits
@@ -25,7 +25,6 @@ from metacourse.training.run import Plan, Run
 from metacourse.training.settings import plan_settings
 
 TRAINING_KEYS = ("steps", "tasks_per_step", "lr", "schedule", "clip", "validate_every")
-EPISODE_KEYS = ("ways", "shots", "queries")  # for training on episodes of another size
 
 
 class SupervisedTrial(Trial):

@@ -54,12 +54,16 @@ def score_curves(steps: Sequence[int], by_method: Mapping[str, Sequence[Score]])
     return figure
 
 
-def histories(by_method: Mapping[str, History]) -> Figure:
-    """Learning curves, each in its method's colour."""
+def histories(by_method: Mapping[str, History], chance: float | None = None) -> Figure:
+    """Learning curves, each in its method's colour. Accuracies may be set against `chance`."""
     figure = Figure()
     ax = figure.subplots()
     for method, history in by_method.items():
         history.plot(ax, method, colour(method))
+    if chance is not None:
+        ax.axhline(chance, color=colour("chance"), linestyle="--", linewidth=1.2)
+        ax.set(ylim=(0, 1.03), ylabel=f"{ax.get_ylabel()} (dashed: chance)")
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 
@@ -86,6 +90,11 @@ def coverage(score: Score, episodes: int, repeats: int = 40) -> Figure:
 
 
 def _source(shown: Sequence[Score]) -> str:
-    data = "; ".join(dict.fromkeys(score.data for score in shown))
+    first, *others = dict.fromkeys(score.data for score in shown)
+    same_set = first.rpartition(", ")[0] + ", "  # of which another split is named alone
+    data = first + "".join(
+        f" or {name.removeprefix(same_set)}" if name.startswith(same_set) else f"; {name}"
+        for name in others
+    )
     data = data.replace("; ", "\n") if len(data) > 90 else data
     return plain(f"{data}\n{shown[0].protocol}, {len(shown[0].values):,} episodes")
