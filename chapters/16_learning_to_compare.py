@@ -153,7 +153,8 @@ learners = {
     "Prototypical Networks": prototypical,
 }
 mc.meta_train(learners["nearest neighbours"], tasks.train, steps=300, tasks_per_step=3)
-plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in learners.items()}, 0.2)
+found = {name: mc.evaluate(each, tasks.test, 100) for name, each in learners.items()}
+plots.scores(found, chance=0.2)
 
 # %% [markdown]
 # The architecture alone does little. Merely having seen many characters is worth most of the gain
@@ -253,7 +254,7 @@ class LearnedDistance(mc.learners.EmbeddingLearner):
 
 judged = LearnedDistance(copy.deepcopy(prototypical.model))
 mc.meta_train(judged, tasks.train, steps=100, tasks_per_step=3)
-mc.evaluate(judged, tasks.test, 100) - mc.evaluate(prototypical, tasks.test, 100)
+mc.evaluate(judged, tasks.test, 100) - found["Prototypical Networks"]
 
 # %% [markdown]
 # It started from the prototypes' encoder and trained on, yet it is far behind them. A learned
@@ -276,8 +277,9 @@ comparers = {
 for name, learner in comparers.items():
     steps = {"graph network": 320, "Relation Network": 160}.get(name, 40)
     mc.meta_train(learner, tasks.train, steps, tasks_per_step=2, progress=False)
+    found[name] = mc.evaluate(learner, tasks.test, 100)
 comparers |= {name: learners[name] for name in ("Prototypical Networks", "nearest neighbours")}
-plots.scores({name: mc.evaluate(each, tasks.test, 100) for name, each in comparers.items()}, 0.2)
+plots.scores({name: found[name] for name in comparers}, chance=0.2)
 
 # %% [markdown]
 # Now watch them look. Find a query where the two drawings of its class get unequal bars: is the

@@ -58,7 +58,9 @@ use_style()
 # %%
 examples = torch.randn(1000, 1, 16) + 0.3 * torch.randn(1000, 4, 16)
 names = torch.arange(1000).repeat_interleave(4)
-symbols = mc.tasks.from_tensors(examples.flatten(0, 1), names, 5, 1, 2, name="symbols").split()
+symbols = mc.tasks.from_tensors(
+    examples.flatten(0, 1), names, ways=5, shots=1, queries=2, name="symbols"
+).split()
 no_encoder = torch.nn.Flatten()
 
 # %% [markdown]
@@ -229,7 +231,7 @@ others = {
 }
 for name, learner in others.items():
     curves[name] = mc.meta_train(learner, symbols.train, steps=150, tasks_per_step=24)
-plots.histories(curves)
+plots.histories(curves, chance=0.2)
 
 # %% [markdown]
 # All three start near chance, on a task that the nearest neighbour solves with no training at all.

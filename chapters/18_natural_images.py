@@ -204,10 +204,11 @@ def partly(name, strength):
 
 
 def curve(name, both):
-    shifted = (Through(at_home, partly(name, strength), both) for strength in strengths)
-    return [mc.evaluate(learner, photos.test, 48) for learner in shifted]
+    shifted = (Through(at_home, partly(name, strength), both) for strength in strengths[1:])
+    return [unchanged] + [mc.evaluate(learner, photos.test, 48) for learner in shifted]
 
 
+unchanged = mc.evaluate(at_home, photos.test, 48)
 found = {
     name: {"the whole task": curve(name, True), "the queries alone": curve(name, False)}
     for name in changes
@@ -289,8 +290,9 @@ plots.domain_table(
 
 # %% [markdown]
 # In each column the native wins. Judge the visitor against the top row, an encoder that learned
-# nothing: most of what training gained stays at home. "Learning to learn" promises a general skill,
-# but what these methods learn is what matters *in one family of tasks*.
+# nothing: what training gained stays at home, and away from it, it may even do harm. "Learning to
+# learn" promises a general skill, but what these methods learn is what matters *in one family of
+# tasks*.
 #
 # ## Where the papers and this chapter differ
 #
