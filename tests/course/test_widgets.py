@@ -5,6 +5,7 @@ import weakref
 
 import matplotlib.pyplot as plt
 import pytest
+import torch
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -46,13 +47,18 @@ def test_a_redrawn_figure_is_freed_without_a_full_collection():
         drawn.append(weakref.ref(figure))
         return figure
 
-    drawn, red = [], slider(0, 2)
+    drawn, red = [], slider(0, 1)
     Explorer(draw, {"red": red})
     red.value = 1
     gc.collect(0)
     assert drawn[-1]() is None
-    red.value = 2  # which fails
-    assert gc.isenabled()
+
+
+def test_a_failed_redraw_leaves_the_collector_and_the_threads_as_they_were():
+    threads, red = torch.get_num_threads(), slider(0, 2)
+    Explorer(swatch, {"red": red})
+    red.value = 2
+    assert gc.isenabled() and torch.get_num_threads() == threads
 
 
 def test_an_error_in_the_first_drawing_is_raised():

@@ -5,11 +5,13 @@ import gc
 import html
 import io
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
+import torch
 from IPython.display import display
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -91,16 +93,26 @@ class Explorer:
         return png.getvalue()
 
     def _redraw(self, _change: object) -> None:
-        # A figure that outlives a collection waits for a full one, which takes up to 200 ms among
-        # PyTorch's objects. Unseen until it is dead, it goes in the next quick one.
-        collecting = gc.isenabled()
-        gc.disable()
         try:
-            self.picture.value = self.render()
+            with _undisturbed():
+                self.picture.value = self.render()
         except Exception:  # no cell is running, so Jupyter would only write this to its log
             self.error.value = f"<pre>{html.escape(traceback.format_exc())}</pre>"
         else:
             self.error.value = ""
-        finally:
-            if collecting:
-                gc.enable()
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Keeps away the two things that stall a redraw."""
+    collecting, threads = gc.isenabled(), torch.get_num_threads()
+    # A figure that outlives a collection waits for a full one, which takes up to 200 ms among
+    # PyTorch's objects. Unseen until it is dead, it goes in the next quick one.
+    gc.disable()
+    torch.set_num_threads(max(1, threads - 1))  # or all wait for the core that the browser has
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        if collecting:
+            gc.enable()
