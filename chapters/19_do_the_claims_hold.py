@@ -87,7 +87,9 @@ best - worst
 # `stats.t.ppf(p, degrees)` is the point that has the share `p` below it.
 
 # %%
-from scipy import stats  # noqa: F401
+from scipy import stats
+
+print(f"With 3 seeds: {stats.t.ppf(0.975, 2):.2f}")
 
 
 def paired_gain(method, baseline): ...
