@@ -1,6 +1,7 @@
 import base64
 import gc
 import io
+import sys
 import weakref
 
 import matplotlib.pyplot as plt
@@ -52,6 +53,18 @@ def test_a_redrawn_figure_is_freed_without_a_full_collection():
     red.value = 1
     gc.collect(0)
     assert drawn[-1]() is None
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="its collector may count otherwise")
+def test_a_redraw_puts_off_a_full_collection_that_was_due():
+    red = slider(0, 1)
+    Explorer(swatch, {"red": red})
+    gc.disable()
+    for _ in range(20):
+        gc.collect(1)
+    gc.enable()
+    red.value = 1
+    assert gc.get_count()[2] <= 1
 
 
 def test_a_failed_redraw_leaves_the_collector_and_the_threads_as_they_were():

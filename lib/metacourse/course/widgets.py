@@ -106,8 +106,10 @@ class Explorer:
 def _undisturbed() -> Iterator[None]:
     """Keeps away the two things that stall a redraw."""
     collecting, threads = gc.isenabled(), torch.get_num_threads()
-    # A figure that outlives a collection waits for a full one, which takes up to 200 ms among
-    # PyTorch's objects. Unseen until it is dead, it goes in the next quick one.
+    # A full collection takes 200 ms or more among PyTorch's objects. Freezing restarts the count
+    # towards the next, and a figure that is not seen until it is dead goes in a quick one.
+    gc.freeze()
+    gc.unfreeze()
     gc.disable()
     torch.set_num_threads(max(1, threads - 1))  # or all wait for the core that the browser has
     try:
