@@ -191,7 +191,7 @@ def draw_store(seen, slots):
     points, labels = stream[:seen], stream_y[:seen]
     store = mc.MemoryModule(no_encoder, slots).remember(points, F.one_hot(labels, 3).float())
     right = (store.likeness(points).argmax(1) == labels).sum()
-    title = f"Its {slots} slots now name {right} of the {seen} examples so far"
+    title = f"Examples so far that its {slots} slots name rightly: {right} of {seen}"
     return plots.key_store(points, labels, store.keys, store.labels, title)
 
 

@@ -74,6 +74,7 @@ class Explorer:
             control.description = control.description or name.replace("_", " ")
             control.style.description_width = "initial"
             control.layout.width = "24em"
+            control.layout.margin = "2px 1.5em 2px 2px"  # or a menu touches the next label
             # While the kernel is busy the browser keeps only the newest value, so none queue up.
             control.observe(self._redraw, names="value")
         row = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})

@@ -43,6 +43,8 @@ def attention(
     extent = (-0.5, count + 1.5, -0.29, -0.02)
     ax.imshow(strip, cmap="Greys", vmin=-0.12, vmax=1, extent=extent, aspect="auto")
     ax.set_xticks([*range(count), count + 1], [*map(str, labels), "query"])
+    for place in np.flatnonzero(labels == truth):  # its bar may be too short to see
+        ax.get_xticklabels()[place].set(color=GREEN, weight="bold")
     ax.set(ylim=(-0.3, 1), yticks=[0, 0.5, 1], ylabel=what)
     ax.set_xlabel("support examples, by label (green: the query's class)")
     ax.set_title(plain(title), y=1)
