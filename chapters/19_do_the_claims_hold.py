@@ -154,18 +154,18 @@ explore(draw_papers, variants=slider(1, 20, 9), seeds=slider(1, 10))
 #
 # A new method has a new knob, and turning it is a search that the baseline did not get. The TAML
 # paper tunes $\lambda$ on validation, and reports no search for MAML's inner rate at 20-way. In our
-# study of that claim each method has four tries. All try the same three rates. Then entropy TAML
-# tries a second $\lambda$, and the other two methods a fourth rate.
+# study of that claim each method has five tries. All try the same three rates. Then entropy TAML
+# tries two more values of $\lambda$, and the other two methods two more rates.
 
 # %%
 twenty_way = mc.studies.recorded("twenty-way")
 plots.tries(twenty_way)
 
 # %% [markdown]
-# The rate alone moves each method by one or two points. Give MAML 0.4 and entropy TAML its best,
-# and TAML leads by over a point. Give each its best, and they tie. An untuned baseline lends the
-# new method whatever tuning was worth. And the larger $\lambda$ does harm: had we tried only that,
-# we would have been unfair to TAML.
+# The rate alone moves each method by two or three points. Leave MAML at 2.5, and TAML's best leads
+# it by five. Give each its best, and half of that lead is gone: an untuned baseline lends the new
+# method whatever tuning was worth. It cuts both ways. Had we tried only the smallest $\lambda$, we
+# would have found a tie. And the best one is the largest that we tried, so more might be better.
 #
 # ## 5. Is it the same game?
 #
@@ -252,11 +252,12 @@ twenty_way
 
 # %% [markdown]
 # The paper's order is MAML, then Meta-SGD 3.2 points higher, then entropy TAML 4.8 points higher.
-# Our three lie within a point, and both intervals stay far below those gains. The verdict is **not
-# found**.
+# Ours is the same. Entropy TAML's interval lies above 0, but well below the paper's gain, so the
+# verdict is **smaller**. It pays with a larger calibration error.
 #
-# But we took 2,500 steps, and the paper 60,000 of twice the size. All our curves were still rising.
-# Could the gap open later? We ran just the baseline at full size, once, on a GPU:
+# But we took 1,000 steps, and the paper 60,000. So early, a method that merely learns faster is
+# ahead too. How much is left to gain at the end? We ran just the baseline at full size, once, on a
+# GPU:
 
 # %%
 mc.studies.recorded("paper-size-20-way")
@@ -264,8 +265,8 @@ mc.studies.recorded("paper-size-20-way")
 # %% [markdown]
 # Plain MAML, which the paper has at 90.8%, comes within a point of its best TAML. (MAML's own
 # authors report 95.8%, with five inner steps.) That is one seed, on another split, and we did not
-# run TAML at that size. It suggests that the 4.8 points say more about the paper's baseline than
-# about its method.
+# run TAML at that size. Only five points are left above it, so TAML can hardly add 4.8 to *this*
+# baseline. Much of that gap may have been the paper's baseline, and not its method.
 #
 # Now its other gains beside ours. Each is a difference between two rows of one column.
 
@@ -305,8 +306,9 @@ plots.claimed_gains(
 )
 
 # %% [markdown]
-# - **4.8 points over MAML at 20-way: not found.** The 1.6 over Meta-SGD is undecided. Full-size
-#   runs of all three, each tuned, would settle both.
+# - **4.8 points over MAML at 20-way: smaller.** We find 1.9. The 1.6 over Meta-SGD holds, narrowly.
+#   Full-size runs of all three, each tuned, would show whether the lead lasts, and MAML+L2 whether
+#   it needs entropy.
 # - **Half a point at 5-way from the entropy term: holds.** But a plain L2 penalty gains most of it,
 #   and the lead over L2 is undecided. We train on 200 classes and reach 91%, where the paper has
 #   99%, so a longer run may leave less to gain.
@@ -380,7 +382,8 @@ plots.claimed_gains(
 # - Our splits are not theirs, and our networks start as PyTorch's do. The code that the TAML paper
 #   builds on starts its last layer far larger, so its initial model is very confident: just what
 #   TAML penalises. That alone might give the penalty more to repair.
-# - We tuned on one seed, in short tries, and made many comparisons without correcting for them. The
+# - We tuned on one seed, in short tries, one setting at a time, which can miss a good *pair* of
+#   $\alpha$ and $\lambda$. And we made many comparisons without correcting for them. The
 #   five questions apply to us too.
 #
 # [One table](../docs/replication.md) sets our result, or the cost of getting one, beside every cell

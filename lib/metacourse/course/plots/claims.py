@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -62,10 +63,10 @@ def tries(results: Results) -> Figure:
             "marker": "os^Dv"[place % 5],
             "linewidth": 1.2,
         }
-        for number, (weight, runs) in enumerate(own.groupby("weight", dropna=False)):
+        by_weight = [*own.groupby("weight", dropna=False)][::-1]
+        for (weight, runs), fill in zip(by_weight, cycle(["full", "left", "none"])):
             label = plain(method) + ("" if np.isnan(weight) else f", λ = {weight:g}")
-            fill = "white" if number else look["color"]
-            ax.plot(runs["inner_lr"], 100 * runs["validation"], label=label, mfc=fill, **look)
+            ax.plot(runs["inner_lr"], 100 * runs["validation"], label=label, fillstyle=fill, **look)
     rates = tried["inner_lr"].unique()
     ax.set(xscale="log", xlabel="inner rate α", ylabel="validation accuracy (%)")
     ax.set_xticks(rates, [f"{rate:.2g}" for rate in rates])
