@@ -252,8 +252,10 @@ twenty_way
 
 # %% [markdown]
 # The paper's order is MAML, then Meta-SGD 3.2 points higher, then entropy TAML 4.8 points higher.
-# Ours is the same. Entropy TAML's interval lies above 0, but well below the paper's gain, so the
-# verdict is **smaller**. It pays with a larger calibration error.
+# Our means have that order. Entropy TAML's interval lies above 0, but well below the paper's gain,
+# so the verdict is **smaller**. It pays with a larger calibration error. And the gain is sensitive:
+# with half the batch and tries of 400 steps, tuning picks $\alpha = 1$ and $\lambda = 0.1$, and the
+# gain is too small to tell from 0.
 #
 # But we took 1,000 steps, and the paper 60,000. So early, a method that merely learns faster is
 # ahead too. How much is left to gain at the end? We ran just the baseline at full size, once, on a
@@ -383,8 +385,8 @@ plots.claimed_gains(
 #   builds on starts its last layer far larger, so its initial model is very confident: just what
 #   TAML penalises. That alone might give the penalty more to repair.
 # - We tuned on one seed, in short tries, one setting at a time, which can miss a good *pair* of
-#   $\alpha$ and $\lambda$. And we made many comparisons without correcting for them. The
-#   five questions apply to us too.
+#   $\alpha$ and $\lambda$. And we made many comparisons without correcting for them. The five
+#   questions apply to us too.
 #
 # [One table](../docs/replication.md) sets our result, or the cost of getting one, beside every cell
 # of both papers. Each row has a study at full size, so with a GPU you can overturn us:
